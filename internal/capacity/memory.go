@@ -1,0 +1,92 @@
+// Package capacity is headroom's arithmetic: memory need, peak pods, scale-up and overlap. It knows no objects.
+package capacity
+
+import (
+	"math/big"
+	"strings"
+)
+
+// MiB is the number of bytes in a mebibyte.
+const MiB = 1 << 20
+
+var (
+	tenth         = big.NewRat(1, 10)
+	withItsBuffer = big.NewRat(11, 10)
+)
+
+// Formula is base + threads x per-thread + buffer, in MiB.
+type Formula struct {
+	Threads   int64
+	PerThread *big.Rat
+	Base      *big.Rat // nil is 0
+	Buffer    *big.Rat // nil is 10% of the rest
+}
+
+// Need returns the need, rounded up to a whole MiB, and the buffer that it includes.
+func (f Formula) Need() (need int64, buffer *big.Rat) {
+	total := new(big.Rat).SetInt64(f.Threads)
+	total.Mul(total, f.PerThread)
+	if f.Base != nil {
+		total.Add(total, f.Base)
+	}
+	if buffer = f.Buffer; buffer == nil {
+		buffer = new(big.Rat).Mul(total, tenth)
+	}
+	return Ceil(total.Add(total, buffer)), buffer
+}
+
+// ThreadsWithin returns the most threads whose need fits a limit given in bytes.
+func (f Formula) ThreadsWithin(limit int64) int64 {
+	room := new(big.Rat).SetInt64(limit / MiB)
+	if f.Buffer == nil {
+		room.Quo(room, withItsBuffer)
+	} else {
+		room.Sub(room, f.Buffer)
+	}
+	if f.Base != nil {
+		room.Sub(room, f.Base)
+	}
+	if room.Sign() <= 0 {
+		return 0
+	}
+	room.Quo(room, f.PerThread)
+	return saturate(new(big.Int).Quo(room.Num(), room.Denom()))
+}
+
+// Ceil rounds a number that is not negative up to a whole one.
+func Ceil(r *big.Rat) int64 {
+	whole, rest := new(big.Int).QuoRem(r.Num(), r.Denom(), new(big.Int))
+	return min(saturate(whole)+int64(rest.Sign()), Most)
+}
+
+func saturate(n *big.Int) int64 {
+	if !n.IsInt64() {
+		return Most
+	}
+	return min(n.Int64(), Most)
+}
+
+// ParseDecimal reads plain decimal notation, such as 24 or 1.057: no sign, exponent or unit.
+func ParseDecimal(text string) (*big.Rat, bool) {
+	const longest = 32
+	whole, fraction, _ := strings.Cut(text, ".")
+	if len(text) > longest || whole+fraction == "" || strings.Trim(whole+fraction, "0123456789") != "" {
+		return nil, false
+	}
+	return new(big.Rat).SetString(text)
+}
+
+// FormatDecimal writes a terminating decimal with all its digits and no more. nil is 0.
+func FormatDecimal(r *big.Rat) string {
+	if r == nil {
+		return "0"
+	}
+	digits, _ := r.FloatPrec()
+	return r.FloatString(digits)
+}
+
+// FormatMiB writes bytes as MiB for a reader: 1024Mi, or 953.67Mi.
+func FormatMiB(bytes int64) string {
+	text := big.NewRat(bytes, MiB).FloatString(2)
+	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "Mi"
+}

@@ -1,0 +1,83 @@
+package object
+
+import (
+	"bytes"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"headroom/internal/api"
+)
+
+// Prefix starts every annotation that a workload declares with.
+const Prefix = api.Group + "/"
+
+// The annotations of other projects that headroom reads.
+const (
+	defaultContainerKey = "kubectl.kubernetes.io/default-container"
+	manualJobKey        = "cronjob.kubernetes.io/instantiate"
+	helmHookKey         = "helm.sh/hook"
+	argoHookKey         = "argocd.argoproj.io/hook"
+	behaviorKey         = "autoscaling.alpha.kubernetes.io/behavior"
+	metricsKey          = "autoscaling.alpha.kubernetes.io/metrics"
+	pausedKey           = "autoscaling.keda.sh/paused-replicas"
+)
+
+type annotation struct{ key, value string }
+
+// annotations holds only those that headroom reads, so that last-applied is passed over and never copied.
+type annotations []annotation
+
+func (a *annotations) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	opening, err := decoder.ReadToken()
+	if err != nil || opening.Kind() == 'n' {
+		return err
+	}
+	if opening.Kind() != '{' {
+		return problem(mismatch(reflect.TypeFor[struct{}](), opening.Kind()))
+	}
+	for decoder.PeekKind() != '}' {
+		name, err := decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		key := name.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		if value.Kind() != '"' && value.Kind() != 'n' {
+			return problem(mismatch(reflect.TypeFor[string](), value.Kind()))
+		}
+		if isRead(key) && !bytes.Equal(value, []byte("null")) {
+			// The decoder has checked the syntax, so all that can be reported is bad UTF-8, which is replaced.
+			text, _ := jsontext.AppendUnquote(nil, value)
+			*a = append(*a, annotation{key, string(text)})
+		}
+	}
+	_, err = decoder.ReadToken()
+	return err
+}
+
+func isRead(key string) bool {
+	switch key {
+	case defaultContainerKey, manualJobKey, helmHookKey, argoHookKey, behaviorKey, metricsKey, pausedKey:
+		return true
+	}
+	return strings.HasPrefix(key, Prefix)
+}
+
+func (a annotations) get(key string) (value string) {
+	for _, entry := range a {
+		if entry.key == key {
+			value = entry.value
+		}
+	}
+	return value
+}
+
+func annotationField(metadataField, key string) string {
+	return metadataField + ".annotations[" + strconv.Quote(key) + "]"
+}

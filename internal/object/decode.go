@@ -1,0 +1,209 @@
+package object
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// JSONOptions read JSON as the API server does: the last of two equal keys wins, and bad UTF-8 is replaced.
+var JSONOptions = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// FieldError is a value that the API server would not accept. It never holds an env value.
+type FieldError struct {
+	Path    Path
+	Problem string
+}
+
+func (e *FieldError) Error() string {
+	if len(e.Path) == 0 {
+		return "the object " + e.Problem
+	}
+	return e.Path.String() + " " + e.Problem
+}
+
+// wire is the part of one kind's JSON that headroom reads. Decoding nothing else is what makes a review fast.
+type wire interface {
+	header() *headerWire
+	shape(*Object) error
+}
+
+func wireOf[T any, P interface {
+	*T
+	wire
+}]() wire {
+	return P(new(T))
+}
+
+type headerWire struct {
+	Metadata struct {
+		Name              string      `json:"name"`
+		GenerateName      string      `json:"generateName"`
+		Namespace         string      `json:"namespace"`
+		UID               string      `json:"uid"`
+		ResourceVersion   string      `json:"resourceVersion"`
+		Generation        int64       `json:"generation"`
+		DeletionTimestamp string      `json:"deletionTimestamp"`
+		OwnerReferences   []ownerWire `json:"ownerReferences"`
+		labelledWire
+	} `json:"metadata"`
+}
+
+type labelledWire struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations annotations       `json:"annotations"`
+}
+
+type referenceWire struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+}
+
+func (r referenceWire) keyBeside(o *Object) Key {
+	return o.Sibling(QualifiedKind(r.APIVersion, r.Kind), r.Name)
+}
+
+type ownerWire struct {
+	referenceWire
+	UID        string `json:"uid"`
+	Controller bool   `json:"controller"`
+}
+
+func (h *headerWire) header() *headerWire { return h }
+
+// shape serves the kinds of which only the metadata is read.
+func (h *headerWire) shape(*Object) error { return nil }
+
+// Decode reads one object. namespace is used if the object is namespaced and names none.
+func Decode(raw []byte, apiVersion, kind, namespace string) (*Object, error) {
+	o, err := decode(apiVersion, kind, namespace, 0, func(into wire) error { return json.Unmarshal(raw, into, JSONOptions) })
+	if err != nil {
+		return nil, err
+	}
+	o.Raw = raw
+	return o, nil
+}
+
+// DecodeFrom reads the next value of a larger document as Decode does, but leaves Raw to the caller.
+func DecodeFrom(decoder *jsontext.Decoder, apiVersion, kind, namespace string) (*Object, error) {
+	return decode(apiVersion, kind, namespace, decoder.StackDepth(), func(into wire) error { return json.UnmarshalDecode(decoder, into) })
+}
+
+func decode(apiVersion, kind, namespace string, depth int, unmarshal func(wire) error) (*Object, error) {
+	o := &Object{Key: Key{Kind: QualifiedKind(apiVersion, kind)}, APIVersion: apiVersion}
+	known := KindNamed(o.Kind)
+	w := wire(&headerWire{})
+	if known != nil {
+		w = known.newWire()
+	}
+	if err := unmarshal(w); err != nil {
+		return nil, explain(err, depth)
+	}
+	meta := &w.header().Metadata
+	o.Name, o.Namespace, o.UID, o.Labels = meta.Name, meta.Namespace, meta.UID, meta.Labels
+	o.Generation, o.Deleting = meta.Generation, meta.DeletionTimestamp != ""
+	o.Version = ParseVersion(meta.ResourceVersion)
+	if o.Name == "" {
+		o.Name = meta.GenerateName
+	}
+	if o.Namespace == "" {
+		o.Namespace = namespace
+	}
+	if known != nil && known.Global {
+		o.Namespace = ""
+	}
+	for _, owner := range meta.OwnerReferences {
+		if owner.Controller {
+			o.Controller = &Owner{QualifiedKind(owner.APIVersion, owner.Kind), owner.Name, owner.UID}
+		}
+	}
+	if err := w.shape(o); err != nil {
+		return nil, err
+	}
+	if o.Workload == nil {
+		o.declare(layer{"metadata", meta.Annotations})
+	}
+	return o, nil
+}
+
+// ParseVersion reads a resource version, which the API server issues in rising order within a kind.
+func ParseVersion(text string) int64 {
+	if text == "" {
+		return 0
+	}
+	version, _ := strconv.ParseInt(text, 10, 64)
+	return version
+}
+
+// problem is what a field's own decoder says of its value.
+type problem string
+
+func (p problem) Error() string { return string(p) }
+
+// explain turns a decoding error into a FieldError. depth is that of the object in the document.
+func explain(err error, depth int) error {
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	path := Path(slices.Collect(semantic.JSONPointer.Tokens()))
+	path = path[min(depth, len(path)):]
+	if stated, ok := errors.AsType[problem](err); ok {
+		return &FieldError{path, string(stated)}
+	}
+	return &FieldError{path, mismatch(semantic.GoType, semantic.JSONKind)}
+}
+
+func mismatch(want reflect.Type, got jsontext.Kind) string {
+	wanted := "a mapping"
+	switch kind := want.Kind().String(); {
+	case kind == "string":
+		wanted = "text"
+	case kind == "bool":
+		wanted = "true or false"
+	case kind == "slice":
+		wanted = "a list"
+	case strings.Contains(kind, "int"):
+		wanted = "a whole number"
+	}
+	found := map[jsontext.Kind]string{'"': "text", '0': "a number", 't': "true", 'f': "false", '{': "a mapping", '[': "a list"}[got]
+	if found == "" || got == '0' && wanted == "a whole number" {
+		return fmt.Sprintf("must be %s within the range of the field", wanted)
+	}
+	return fmt.Sprintf("must be %s, not %s", wanted, found)
+}
+
+// count is a number of pods or seconds, which Kubernetes refuses below zero.
+type count int64
+
+func (c *count) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	if err != nil || value.Kind() == 'n' {
+		return err
+	}
+	if value.Kind() != '0' {
+		return problem(mismatch(reflect.TypeFor[int](), value.Kind()))
+	}
+	n, err := strconv.ParseUint(string(value), 10, 63)
+	if err != nil {
+		return problem("must be a whole number, 0 or more")
+	}
+	*c = count(min(n, 1<<40))
+	return nil
+}
+
+func (c *count) or(fallback int64) int64 {
+	if c == nil {
+		return fallback
+	}
+	return int64(*c)
+}
+
+func (c *count) stated() *int64 { return (*int64)(c) }

@@ -1,0 +1,247 @@
+package object
+
+import (
+	"cmp"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// The roles of a container.
+const (
+	RoleMain    = "main"
+	RoleSidecar = "sidecar" // an init container that runs for the pod's life
+	RoleInit    = "init"
+)
+
+const defaultGraceSeconds = 30
+
+// Pod is a pod template, or a bare Pod.
+type Pod struct {
+	Field         string // the path of its spec
+	Labels        map[string]string
+	Containers    []Container // the main ones first
+	Memory, CPU   Resource    // at pod level
+	RestartPolicy string
+	GraceSeconds  int64
+	NodeSelector  map[string]string
+	NodeAffinity  *corev1.NodeAffinity
+	Tolerations   []corev1.Toleration // kept for a DaemonSet only
+}
+
+// Container is one container of a pod.
+type Container struct {
+	Name, Image string
+	Role        string
+	Field       string
+	Memory, CPU Resource
+	Sizing      *Sizing  // nil if the annotations say nothing of it
+	Process     *Process // nil in a lean copy
+}
+
+// Process is what a container runs. It may hold credentials.
+type Process struct {
+	Command   []string   `json:"command"`
+	Args      []string   `json:"args"`
+	Env       []EnvVar   `json:"env"`
+	EnvFrom   []struct{} `json:"envFrom"`
+	Ports     []Port     `json:"ports"`
+	Readiness *Handler   `json:"readinessProbe"`
+	Liveness  *Handler   `json:"livenessProbe"`
+	Lifecycle struct {
+		PreStop *Handler `json:"preStop"`
+	} `json:"lifecycle"`
+}
+
+// EnvVar is one variable of a container.
+type EnvVar struct {
+	Name      string `json:"name"`
+	Value     string `json:"value"`
+	ValueFrom *struct {
+		FieldRef         *corev1.ObjectFieldSelector `json:"fieldRef"`
+		ResourceFieldRef *ResourceRef                `json:"resourceFieldRef"`
+	} `json:"valueFrom"`
+}
+
+// ResourceRef takes a variable from a container's resources.
+type ResourceRef struct {
+	ContainerName string       `json:"containerName"`
+	Resource      string       `json:"resource"`
+	Divisor       quantityWire `json:"divisor"`
+}
+
+// In returns the value that the kubelet would give the variable, if the container states that resource.
+func (r *ResourceRef) In(c *Container) (int64, bool) {
+	amount, divisor := c.Memory.Limit, cmp.Or(r.Divisor.whole().Amount(), 1)
+	switch r.Resource {
+	case "requests.memory":
+		amount = c.Memory.Reserved()
+	case "limits.cpu":
+		amount, divisor = c.CPU.Limit, cmp.Or(r.Divisor.milli().Amount(), 1000)
+	case "requests.cpu":
+		amount, divisor = c.CPU.Reserved(), cmp.Or(r.Divisor.milli().Amount(), 1000)
+	case "limits.memory":
+	default:
+		return 0, false
+	}
+	if amount == nil || r.ContainerName != "" && r.ContainerName != c.Name {
+		return 0, false
+	}
+	return (amount.Value + divisor - 1) / divisor, true
+}
+
+// Port is a port that a container listens on.
+type Port struct {
+	Name   string `json:"name"`
+	Number int32  `json:"containerPort"`
+}
+
+// Handler is the action of a probe or a lifecycle hook.
+type Handler struct {
+	Exec      *corev1.ExecAction  `json:"exec"`
+	HTTPGet   *Endpoint           `json:"httpGet"`
+	TCPSocket *Endpoint           `json:"tcpSocket"`
+	Sleep     *corev1.SleepAction `json:"sleep"`
+}
+
+// Endpoint is where a handler connects to. An empty host is the pod.
+type Endpoint struct {
+	Host string             `json:"host"`
+	Port intstr.IntOrString `json:"port"`
+	Path string             `json:"path"`
+}
+
+type containerWire struct {
+	Name          string        `json:"name"`
+	Image         string        `json:"image"`
+	RestartPolicy string        `json:"restartPolicy"`
+	Resources     resourcesWire `json:"resources"`
+	Process
+}
+
+type podSpecWire struct {
+	Containers     []containerWire     `json:"containers"`
+	InitContainers []containerWire     `json:"initContainers"`
+	Resources      resourcesWire       `json:"resources"`
+	RestartPolicy  string              `json:"restartPolicy"`
+	GraceSeconds   *int64              `json:"terminationGracePeriodSeconds"`
+	NodeSelector   map[string]string   `json:"nodeSelector"`
+	Tolerations    []corev1.Toleration `json:"tolerations"`
+	Affinity       struct {
+		NodeAffinity *corev1.NodeAffinity `json:"nodeAffinity"`
+	} `json:"affinity"`
+}
+
+type templateWire struct {
+	Metadata labelledWire `json:"metadata"`
+	Spec     podSpecWire  `json:"spec"`
+}
+
+func (w *podSpecWire) shape(field string, labels map[string]string) *Pod {
+	pod := &Pod{
+		Field: field, Labels: labels, RestartPolicy: w.RestartPolicy, GraceSeconds: defaultGraceSeconds,
+		NodeSelector: w.NodeSelector, NodeAffinity: w.Affinity.NodeAffinity,
+		Containers: make([]Container, 0, len(w.Containers)+len(w.InitContainers)),
+	}
+	if w.GraceSeconds != nil {
+		pod.GraceSeconds = *w.GraceSeconds
+	}
+	pod.Memory, pod.CPU = w.Resources.shape()
+	for i := range w.Containers {
+		pod.Containers = append(pod.Containers, w.Containers[i].shape(RoleMain, field+".containers["+strconv.Itoa(i)+"]"))
+	}
+	for i := range w.InitContainers {
+		role := RoleInit
+		if w.InitContainers[i].RestartPolicy == "Always" {
+			role = RoleSidecar
+		}
+		pod.Containers = append(pod.Containers, w.InitContainers[i].shape(role, field+".initContainers["+strconv.Itoa(i)+"]"))
+	}
+	pod.defaultRequest(&pod.Memory, MemoryOf)
+	pod.defaultRequest(&pod.CPU, CPUOf)
+	return pod
+}
+
+func (w *containerWire) shape(role, field string) Container {
+	c := Container{Name: w.Name, Image: w.Image, Role: role, Field: field, Process: &w.Process}
+	c.Memory, c.CPU = w.Resources.shape()
+	return c
+}
+
+// defaultRequest gives a pod-level limit its request: the containers' total if they state any, else the limit.
+func (p *Pod) defaultRequest(level *Resource, of func(*Container) Resource) {
+	if level.Limit == nil || level.Request != nil {
+		return
+	}
+	level.Request = level.Limit
+	if total := p.sum(func(c *Container) *Quantity { return of(c).Reserved() }); total > 0 {
+		level.Request = &Quantity{Text: strconv.FormatInt(total, 10), Value: total}
+	}
+}
+
+// MemoryOf selects a container's memory.
+func MemoryOf(c *Container) Resource { return c.Memory }
+
+// CPUOf selects a container's CPU.
+func CPUOf(c *Container) Resource { return c.CPU }
+
+// sum totals an amount as the scheduler does: all that runs together, or an init container's peak if that is more.
+func (p *Pod) sum(amount func(*Container) *Quantity) int64 {
+	const ceiling = 1 << 61
+	var main, sidecars, starting int64
+	for i := range p.Containers {
+		switch value := min(amount(&p.Containers[i]).Amount(), ceiling); p.Containers[i].Role {
+		case RoleMain:
+			main = min(main+value, ceiling)
+		case RoleSidecar:
+			sidecars = min(sidecars+value, ceiling)
+		default:
+			starting = max(starting, sidecars+value)
+		}
+	}
+	return max(main+sidecars, starting)
+}
+
+// Totals is what one pod asks for in all.
+type Totals struct {
+	// Bytes.
+	MemoryRequest int64 `json:"memory_request"`
+	// Bytes; containers with no limit add nothing.
+	MemoryLimit int64 `json:"memory_limit"`
+	// Millicores.
+	CPURequest int64 `json:"cpu_request"`
+}
+
+// Totals returns what one pod asks for in all.
+func (p *Pod) Totals() Totals {
+	return Totals{
+		MemoryRequest: cmp.Or(p.Memory.Request.Amount(), p.sum(func(c *Container) *Quantity { return c.Memory.Reserved() })),
+		MemoryLimit:   cmp.Or(p.Memory.Limit.Amount(), p.sum(func(c *Container) *Quantity { return c.Memory.Limit })),
+		CPURequest:    cmp.Or(p.CPU.Request.Amount(), p.sum(func(c *Container) *Quantity { return c.CPU.Reserved() })),
+	}
+}
+
+// Container returns the container of that name, or nil.
+func (p *Pod) Container(name string) *Container {
+	for i := range p.Containers {
+		if p.Containers[i].Name == name {
+			return &p.Containers[i]
+		}
+	}
+	return nil
+}
+
+type podWire struct {
+	headerWire
+	Spec   podSpecWire `json:"spec"`
+	Status struct {
+		Phase string `json:"phase"`
+	} `json:"status"`
+}
+
+func (w *podWire) shape(o *Object) error {
+	o.Workload = &Workload{Pod: w.Spec.shape("spec", o.Labels), Replicas: 1, Finished: w.Status.Phase == "Succeeded" || w.Status.Phase == "Failed"}
+	o.declare(layer{"metadata", w.Metadata.Annotations})
+	return nil
+}
