@@ -95,9 +95,10 @@ type Reservation struct {
 	// The workload's whole claim, not the increase.
 	Connections int64 `json:"connections"`
 	// Whether the workload declares session features.
-	Stateful bool        `json:"stateful,omitempty"`
-	Write    Write       `json:"write"`
-	Expires  metav1.Time `json:"expires"`
+	Stateful bool `json:"stateful,omitempty"`
+	// The write itself, then those of the objects that its claim was worked out from.
+	Writes  []Write     `json:"writes"`
+	Expires metav1.Time `json:"expires"`
 }
 
 // Reference names an object.

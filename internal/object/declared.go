@@ -1,6 +1,7 @@
 package object
 
 import (
+	"hash/maphash"
 	"math/big"
 	"slices"
 	"strconv"
@@ -43,7 +44,14 @@ type Declared struct {
 	BreakGlass       *BreakGlass
 	Filled           map[string]string // what the mutator added
 	Faults           []Fault
+
+	digest uint64 // of the annotations that were read
 }
+
+var digestSeed = maphash.MakeSeed()
+
+// SameSource reports whether both were read from the same annotations.
+func (d *Declared) SameSource(other *Declared) bool { return d.digest == other.digest }
 
 // Connections is what one pod opens to one budget.
 type Connections struct {
@@ -109,6 +117,7 @@ func (o *Object) declare(layers ...layer) {
 	defaultContainer := ""
 	for _, l := range layers {
 		for _, entry := range l.annotations {
+			o.Declared.digest += maphash.Comparable(digestSeed, entry)
 			if entry.key == defaultContainerKey {
 				defaultContainer = entry.value
 			} else if rest, ours := strings.CutPrefix(entry.key, Prefix); ours {

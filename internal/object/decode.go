@@ -158,6 +158,9 @@ func explain(err error, depth int) error {
 	if stated, ok := errors.AsType[problem](err); ok {
 		return &FieldError{path, string(stated)}
 	}
+	if semantic.GoType == nil || semantic.GoType.PkgPath() == "k8s.io/apimachinery/pkg/util/intstr" {
+		return &FieldError{path, "must be a whole number or text"}
+	}
 	return &FieldError{path, mismatch(semantic.GoType, semantic.JSONKind)}
 }
 

@@ -2,7 +2,6 @@ package object
 
 import (
 	"cmp"
-	"strings"
 
 	"headroom/internal/capacity"
 )
@@ -104,22 +103,4 @@ func (s *strategyWire) rolloutSurge() (surge capacity.Share, extraPods int64) {
 		extraPods = max(extraPods, int64(step.SetCanaryScale.Replicas))
 	}
 	return surge, extraPods
-}
-
-// Fragment returns why an object from a file is only a part of one, such as a Kustomize patch, or "".
-func (o *Object) Fragment() string {
-	if pod := o.Pod(); pod != nil {
-		if len(pod.Containers) == 0 || pod.Containers[0].Role != RoleMain {
-			return "it has no containers"
-		}
-		for i := range pod.Containers {
-			if c := &pod.Containers[i]; strings.TrimSpace(c.Image) == "" && !(Path{"spec", "selector"}).Stated(o.Raw) {
-				return "container " + c.Name + " has no image"
-			}
-		}
-	}
-	if o.Autoscaler != nil && o.Autoscaler.Target.Name == "" {
-		return "it has no scaleTargetRef"
-	}
-	return ""
 }
