@@ -1,0 +1,147 @@
+package insight
+
+import (
+	"iter"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"headroom/internal/shell"
+)
+
+// The places that a probe can reach.
+const (
+	PlaceSelf    = "self"
+	PlaceRemote  = "remote"
+	PlaceUnknown = "unknown" // the host comes from a variable that the manifest does not show
+)
+
+// address is a host, and what else a URL or host:port gave.
+type address struct {
+	host, port, path string
+}
+
+// parseAddress reads host, host:port or a URL. Unlike net/url it copes with unknown parts and lists of hosts.
+func parseAddress(text string) (a address) {
+	text = strings.Trim(text, `"' `)
+	_, rest, isURL := strings.Cut(text, "://")
+	if !isURL {
+		if rest = text; strings.HasPrefix(text, "/") || strings.HasPrefix(text, "unix:") {
+			return address{} // a socket
+		}
+	}
+	authority := rest
+	if end := strings.IndexAny(rest, "/?"); end >= 0 {
+		authority, a.path = rest[:end], rest[end:]
+	}
+	authority, _, _ = strings.Cut(authority[strings.LastIndexByte(authority, '@')+1:], ",")
+	var err error
+	if a.host, a.port, err = net.SplitHostPort(authority); err != nil {
+		a.host = strings.Trim(authority, "[]")
+	}
+	return a
+}
+
+func (a address) place() string {
+	label, _, _ := strings.Cut(strings.ToLower(a.host), ".")
+	ip, err := netip.ParseAddr(a.host)
+	switch {
+	case a.host == "", label == shell.Self, label == "0", label == "127", label == "ip6-localhost", strings.HasPrefix(label, "%2f"),
+		err == nil && (ip.IsLoopback() || ip.IsUnspecified()):
+		return PlaceSelf
+	case !shell.IsUnknown(a.host) && !strings.Contains(a.host, "$"):
+		return PlaceRemote
+	}
+	// A variable from envFrom can still say by its name that it is the pod.
+	if words := wordsOf(a.host); slices.Contains(words, "pod") || slices.Contains(words, "my") || slices.Contains(words, "localhost") {
+		return PlaceSelf
+	}
+	return PlaceUnknown
+}
+
+// serviceAt names the service at an address by its port, which is sure, or else by a word in its host or port.
+func (k *Knowledge) serviceAt(a address) (service string, sure bool) {
+	if port, err := strconv.Atoi(a.port); err == nil && k.ports[port] != "" {
+		return k.ports[port], true
+	}
+	label, _, _ := strings.Cut(a.host, ".")
+	words := wordsOf(label + " " + a.port)
+	if slices.ContainsFunc(words, k.isTool) {
+		return "", false
+	}
+	return k.serviceNamed(append(words, wordsOf(a.host)...)), false
+}
+
+// serviceNamed returns the service that the last such word names. A word after no, skip or the like names none.
+func (k *Knowledge) serviceNamed(words []string) (service string) {
+	for i, word := range words {
+		if named := k.words[word]; named != "" && (i == 0 || !k.negates(words[i-1])) {
+			service = named
+		}
+	}
+	return service
+}
+
+// Mention is a place in a container's env or arguments that names the host of a budget.
+type Mention struct {
+	Budget string `json:"budget"`
+	// The name of the variable; absent for an argument.
+	Variable string `json:"variable,omitempty"`
+	Field    string `json:"field"`
+}
+
+// Mentions returns the first place where the container names each budget's host.
+func (c *Container) Mentions(budgetAt func(host string) string) (mentions []Mention) {
+	scan := func(text, variable string, env int) {
+		for host := range hostsIn(text) {
+			budget := budgetAt(host)
+			if budget != "" && !slices.ContainsFunc(mentions, func(m Mention) bool { return m.Budget == budget }) {
+				mentions = append(mentions, Mention{budget, variable, c.fieldOf(env)})
+			}
+		}
+	}
+	for i := range c.Env {
+		v := &c.Env[i]
+		if value := v.Value; strings.Contains(value, "$(") {
+			value, _ = c.lookup(v.Name)
+			scan(value, v.Name, i)
+		} else if strings.ContainsAny(value, ".:") || !namesSomethingElse(v.Name) {
+			scan(value, v.Name, i)
+		}
+	}
+	for _, arg := range slices.Concat(c.Command, c.Args) {
+		scan(arg, "", -1)
+	}
+	return mentions
+}
+
+// namesSomethingElse reports a variable whose bare value, such as postgres, is a user or a database and no host.
+func namesSomethingElse(variable string) bool {
+	last := variable[strings.LastIndexByte(variable, '_')+1:]
+	return slices.Contains([]string{"NAME", "USER", "USERNAME", "PASSWORD", "DB", "DATABASE", "TYPE", "DRIVER", "ENGINE", "ADAPTER", "DIALECT"}, last)
+}
+
+// hostsIn yields the runs of host name characters that stand where a host can: not as a scheme, a user or a path.
+func hostsIn(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start := 0; start < len(text); {
+			end := start
+			for end < len(text) && isHostCharacter(text[end]) {
+				end++
+			}
+			before, after := text[:start], text[end:]
+			inPath := strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "//")
+			isUser := strings.HasSuffix(before, "//") && strings.Contains(strings.SplitN(after[:min(len(after), 256)], "/", 2)[0], "@")
+			if end > start && !inPath && !isUser && !strings.HasPrefix(after, "://") && !strings.HasPrefix(after, "@") && !yield(text[start:end]) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}
+
+func isHostCharacter(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '.' || c == '_'
+}

@@ -1,0 +1,215 @@
+package insight
+
+import (
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"headroom/internal/object"
+	"headroom/internal/shell"
+)
+
+// Container is one container, read.
+type Container struct {
+	*Knowledge
+	spec *object.Container
+	*object.Process
+	values map[string]string // every variable, resolved; made on first use
+	scans  int
+	calls  []shell.Call // of its command
+}
+
+// Read prepares a container for the questions below.
+func (k *Knowledge) Read(spec *object.Container) *Container {
+	c := &Container{Knowledge: k, spec: spec, Process: spec.Process}
+	if c.Process == nil {
+		c.Process = new(object.Process)
+	}
+	argv := slices.Concat(c.Command, c.Args)
+	if len(c.Command) == 0 && len(argv) > 0 {
+		// The arguments go to the image's entrypoint: a program named like the image, or one that runs them.
+		entrypoint := "entrypoint"
+		if name := shell.ProgramName(imageName(spec.Image)); k.programs[name] && !k.programs[shell.ProgramName(argv[0])] {
+			entrypoint = name
+		}
+		argv = slices.Insert(argv, 0, entrypoint)
+	}
+	c.calls = c.callsOf(argv)
+	return c
+}
+
+func (c *Container) callsOf(argv []string) []shell.Call {
+	if len(argv) == 0 {
+		return nil
+	}
+	expanded := make([]string, len(argv))
+	for i, arg := range argv {
+		expanded[i] = shell.Expand(arg, c.lookup)
+	}
+	return c.reader.Calls(expanded, c.lookup)
+}
+
+// lookup returns a variable as the container's process would see it.
+func (c *Container) lookup(name string) (string, bool) {
+	if c.values == nil {
+		// Most values are literal, and then the others need not be resolved.
+		for i := len(c.Env) - 1; i >= 0 && c.scans < mostScans; i-- {
+			if v := &c.Env[i]; v.Name == name {
+				if v.ValueFrom == nil && !strings.Contains(v.Value, "$") {
+					return v.Value, true
+				}
+				c.scans = mostScans
+			}
+		}
+		if c.scans++; c.scans <= mostScans {
+			return implicit(name)
+		}
+		c.resolve()
+	}
+	if value, set := c.values[name]; set {
+		return value, true
+	}
+	return implicit(name)
+}
+
+// Past this many misses, a map is cheaper than scanning.
+const mostScans = 24
+
+func implicit(name string) (string, bool) {
+	if name == "HOSTNAME" {
+		return shell.Self, true
+	}
+	return "", false
+}
+
+func (c *Container) resolve() {
+	const mostBytes = 4 << 20
+	c.values = make(map[string]string, len(c.Env))
+	earlier := func(name string) (string, bool) { value, set := c.values[name]; return value, set }
+	size := 0
+	for _, v := range c.Env {
+		value := shell.Unknown(v.Name)
+		switch from := v.ValueFrom; {
+		case from == nil && size < mostBytes:
+			value = shell.Expand(v.Value, earlier)
+		case from == nil:
+		case from.FieldRef != nil && (from.FieldRef.FieldPath == "metadata.name" || strings.HasPrefix(from.FieldRef.FieldPath, "status.podIP")):
+			value = shell.Self
+		case from.ResourceFieldRef != nil:
+			if amount, stated := from.ResourceFieldRef.In(c.spec); stated {
+				value = strconv.FormatInt(amount, 10)
+			}
+		}
+		c.values[v.Name], size = value, size+len(value)
+	}
+}
+
+// imageName returns the last part of an image's repository.
+func imageName(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	name, _, _ := strings.Cut(path.Base(image), ":")
+	return name
+}
+
+// wordsOf splits at anything but letters and digits, and where camelCase rises. The words are in lower case.
+func wordsOf(text string) (words []string) {
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		start := 0
+		for i := 1; i < len(field); i++ {
+			if 'a' <= field[i-1] && field[i-1] <= 'z' && 'A' <= field[i] && field[i] <= 'Z' {
+				words, start = append(words, strings.ToLower(field[start:i])), i
+			}
+		}
+		words = append(words, strings.ToLower(field[start:]))
+	}
+	return words
+}
+
+// Server returns the database, cache or broker that the container itself is, or "".
+func (c *Container) Server() string {
+	for _, call := range c.calls {
+		for i := range c.Services {
+			if slices.Contains(c.Services[i].Programs, call.Program) {
+				return c.Services[i].Name
+			}
+		}
+	}
+	words := wordsOf(imageName(c.spec.Image))
+	for _, word := range words {
+		if service := c.images[shell.ProgramName(word)]; service != "" && !c.runsOnlyTools() &&
+			!slices.ContainsFunc(words, c.isTool) {
+			return service
+		}
+	}
+	for _, port := range c.Ports {
+		if service := c.ports[int(port.Number)]; service != "" {
+			return service
+		}
+	}
+	return ""
+}
+
+// runsOnlyTools reports a server's image that is used for its client: the command is replaced by one that
+// runs no script, and so no server.
+func (c *Container) runsOnlyTools() bool {
+	idles := slices.ContainsFunc(c.calls, func(call shell.Call) bool {
+		return call.Program == "sleep" || call.Program == "tail" || c.clients[call.Program] != nil
+	})
+	return idles && len(c.Ports) == 0 && !slices.ContainsFunc(c.calls[1:], func(call shell.Call) bool {
+		return strings.HasSuffix(call.Program, ".sh") || strings.Contains(call.Program, "entrypoint") || call.Program == "exec"
+	})
+}
+
+// PreStopSeconds returns how long the container's preStop hook sleeps.
+func (c *Container) PreStopSeconds() int64 {
+	hook := c.Lifecycle.PreStop
+	switch {
+	case hook != nil && hook.Sleep != nil:
+		return min(max(hook.Sleep.Seconds, 0), math.MaxInt32)
+	case hook == nil || hook.Exec == nil:
+		return 0
+	}
+	var total float64
+	for _, call := range c.callsOf(hook.Exec.Command) {
+		if call.Program != "sleep" {
+			continue
+		}
+		for _, arg := range call.Args {
+			number := strings.TrimRight(arg, "smhd")
+			if amount, err := strconv.ParseFloat(number, 64); err == nil && amount > 0 {
+				total += amount * sleepUnits[arg[len(number):]]
+			}
+		}
+	}
+	return int64(math.Ceil(min(total, math.MaxInt32)))
+}
+
+var sleepUnits = map[string]float64{"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+// Consumer is a queue consumer of a framework whose processes grow over time.
+type Consumer struct {
+	Name string `json:"name"`
+	// Its command stops it after some messages or some time.
+	Bounded bool `json:"bounded"`
+	// The flags that would.
+	Bounds []string `json:"bounds"`
+}
+
+// Consumer returns the queue consumer that the container runs, or nil.
+func (c *Container) Consumer() *Consumer {
+	for _, call := range c.calls {
+		for i := range c.Consumers {
+			if command := &c.Consumers[i]; command.matches(call) {
+				bounded := slices.ContainsFunc(command.Bounds, func(flag string) bool {
+					value, _ := shell.Option(call.Args, []string{flag})
+					return hasWord(call.Args, flag) && value != "0"
+				})
+				return &Consumer{command.Name, bounded, command.Bounds}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package insight
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"headroom/internal/object"
+	"headroom/internal/shell"
+)
+
+// Pool is the fixed set of workers that a container starts.
+type Pool struct {
+	Runtime string `json:"runtime"`
+	// Each is 1 where the container does not state it.
+	Workers int64 `json:"workers"`
+	Threads int64 `json:"threads"`
+	// It takes its work from a queue.
+	Queue bool `json:"queue,omitempty"`
+}
+
+// Pool returns the workers that the container starts, or nil if its manifest does not show them.
+func (c *Container) Pool() *Pool {
+	named := false
+	for _, call := range slices.Backward(c.calls) {
+		for i := range c.Runtimes {
+			runtime := &c.Runtimes[i]
+			if !slices.Contains(runtime.Programs, call.Program) {
+				continue
+			}
+			if named = true; runtime.Subcommand == "" || slices.Contains(call.Args, runtime.Subcommand) {
+				return runtime.pool(call.Args, call.Env)
+			}
+		}
+	}
+	if named || !slices.ContainsFunc(c.Env, func(v object.EnvVar) bool { return c.poolEnv[v.Name] }) {
+		return nil
+	}
+	// Runtimes share variables such as WEB_CONCURRENCY, so the one that explains the most is taken.
+	var best *Runtime
+	most := 0
+	for i := range c.Runtimes {
+		runtime := &c.Runtimes[i]
+		if c.countSet(runtime.ImpliedBy) > 0 {
+			if explained := c.countSet(slices.Concat(runtime.Workers.Env, runtime.Threads.Env, []string{runtime.ArgsEnv})); explained > most {
+				best, most = runtime, explained
+			}
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return best.pool(nil, c.lookup)
+}
+
+func (c *Container) countSet(names []string) (count int) {
+	for _, name := range names {
+		if _, set := c.lookup(name); set {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *Runtime) pool(args []string, env shell.Env) *Pool {
+	if r.ArgsEnv != "" {
+		extra, _ := env(r.ArgsEnv)
+		args = append(strings.Fields(extra), args...)
+	}
+	workers, workersStated := r.Workers.find(args, env)
+	threads, threadsStated := r.Threads.find(args, env)
+	pool := &Pool{Runtime: r.Name, Workers: 1, Threads: 1, Queue: r.Queue}
+	if !workersStated && !threadsStated || workersStated && !readCount(workers, &pool.Workers) || threadsStated && !readCount(threads, &pool.Threads) {
+		return nil
+	}
+	// To a queue worker 0 means one per CPU; to a web server it means a single process.
+	if r.Queue && workers == "0" {
+		return nil
+	}
+	return pool
+}
+
+func (s Setting) find(args []string, env shell.Env) (string, bool) {
+	for _, spellings := range s.Flags {
+		if value, found := shell.Option(args, spellings); found {
+			return value, true
+		}
+	}
+	for _, name := range s.Env {
+		if value, set := env(name); set && value != "" {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// readCount reads a number, or the larger end of a range such as Puma's 5:16 or Celery's 10,3.
+func readCount(text string, into *int64) bool {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`:,"' `, r) })
+	for _, part := range parts {
+		n, err := strconv.ParseUint(part, 10, 31)
+		if err != nil {
+			return false
+		}
+		*into = max(*into, int64(n))
+	}
+	return len(parts) > 0
+}

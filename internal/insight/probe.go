@@ -1,0 +1,135 @@
+package insight
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"headroom/internal/object"
+	"headroom/internal/shell"
+)
+
+// Reach is a sign that a probe talks to a database, cache or broker.
+type Reach struct {
+	// client, connection, path, health-path, check, driver or script.
+	Sign string `json:"sign"`
+	// The program, path word, framework or driver. It holds no env value.
+	Via string `json:"via"`
+	// Absent for another host of no known kind.
+	Service string `json:"service,omitempty"`
+	// The budget that lists the host.
+	Budget string `json:"budget,omitempty"`
+	// self, remote, or unknown if the manifest does not show the host.
+	Place string `json:"place"`
+	// The manifest leaves no doubt about what kind of service it is.
+	Sure bool `json:"sure"`
+
+	host string
+}
+
+// Reaches returns the signs that a probe talks to a database, cache or broker, its own pod included.
+func (c *Container) Reaches(probe *object.Handler, budgetAt func(host string) string) (reaches []Reach) {
+	switch {
+	case probe.HTTPGet != nil:
+		reaches = append(c.endpointReach(probe.HTTPGet, "httpGet"), c.pathReaches(probe.HTTPGet.Path)...)
+	case probe.TCPSocket != nil:
+		reaches = c.endpointReach(probe.TCPSocket, "tcpSocket")
+	case probe.Exec != nil:
+		for _, call := range c.callsOf(probe.Exec.Command) {
+			reaches = append(reaches, c.callReaches(call)...)
+		}
+	}
+	for i := range reaches {
+		if r := &reaches[i]; r.Place == PlaceRemote {
+			r.Budget = budgetAt(r.host)
+		}
+	}
+	// A script may well call some other host; a probe that is aimed at one has no other purpose.
+	return slices.DeleteFunc(reaches, func(r Reach) bool { return probe.Exec != nil && r.Service == "" && r.Budget == "" })
+}
+
+func (c *Container) endpointReach(endpoint *object.Endpoint, via string) []Reach {
+	if endpoint.Host == "" {
+		return nil
+	}
+	return []Reach{c.connection(address{host: shell.Expand(endpoint.Host, c.lookup), port: endpoint.Port.String()}, via)}
+}
+
+func (c *Container) connection(a address, via string) Reach {
+	service, sure := c.serviceAt(a)
+	return Reach{Sign: "connection", Via: via, Service: service, Place: a.place(), Sure: sure, host: a.host}
+}
+
+// pathReaches reads an HTTP path and its query.
+func (c *Container) pathReaches(target string) (reaches []Reach) {
+	path, query, _ := strings.Cut(target, "?")
+	for i := range c.HealthPaths {
+		if known := &c.HealthPaths[i]; strings.HasSuffix("/"+strings.Trim(path, "/"), known.Suffix) {
+			if service, applies := c.checkedBy(known); applies {
+				reaches = append(reaches, Reach{Sign: "health-path", Via: known.Name, Service: service, Place: PlaceUnknown})
+			}
+		}
+	}
+	parts := strings.Split(path, "/")
+	for parameter := range strings.SplitSeq(query, "&") {
+		parameter, _ = url.QueryUnescape(parameter)
+		key, value, _ := strings.Cut(parameter, "=")
+		if !slices.ContainsFunc(wordsOf(key), c.negates) && !c.negates(strings.ToLower(value)) {
+			parts = append(parts, parameter)
+		}
+	}
+	for _, part := range parts {
+		words := wordsOf(part)
+		// An admin tool or exporter is often served under its own name, such as /kafka-ui/.
+		if service := c.serviceNamed(words); service != "" && !slices.ContainsFunc(words, c.isTool) {
+			word := words[slices.IndexFunc(words, func(word string) bool { return c.words[word] == service })]
+			reaches = append(reaches, Reach{Sign: "path", Via: word, Service: service, Place: PlaceUnknown})
+		}
+	}
+	return reaches
+}
+
+func (k *Knowledge) negates(word string) bool { return slices.Contains(k.NegatingWords, word) }
+func (k *Knowledge) isTool(word string) bool  { return slices.Contains(k.ToolWords, word) }
+
+// checkedBy returns the service that a health path checks in this container.
+func (c *Container) checkedBy(path *HealthPath) (string, bool) {
+	for _, name := range path.Switches {
+		if value, _ := c.property(name); strings.EqualFold(value, "false") {
+			return "", false
+		}
+	}
+	for _, name := range path.Env {
+		value, set := c.property(name)
+		switch {
+		case !set || value == "" || slices.ContainsFunc(path.Embedded, func(text string) bool { return strings.Contains(value, text) }):
+		case path.Listed:
+			service := c.serviceNamed(wordsOf(value))
+			return service, service != ""
+		case parseAddress(value).place() != PlaceSelf:
+			return path.Service, true
+		}
+	}
+	return path.Service, len(path.Env) == 0
+}
+
+// property returns a variable, or the Java property of that name: SPRING_DATASOURCE_URL or --spring.datasource.url.
+func (c *Container) property(name string) (string, bool) {
+	if value, set := c.lookup(name); set {
+		return value, true
+	}
+	dotted := strings.ToLower(strings.ReplaceAll(name, "_", "."))
+	texts := slices.Concat(c.Command, c.Args)
+	for _, v := range c.Env {
+		if texts = append(texts, v.Value); v.Name == dotted {
+			return c.lookup(dotted)
+		}
+	}
+	for _, text := range texts {
+		if _, rest, found := strings.Cut(text, dotted+"="); found {
+			value, _, _ := strings.Cut(rest, " ")
+			return value, true
+		}
+	}
+	return "", false
+}

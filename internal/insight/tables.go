@@ -1,0 +1,208 @@
+// Package insight reads from a container's command, env and probes what the rules need to know: its workers, its
+// heap, and what its probes reach. What it knows of programs comes from tables, which are Rego data.
+package insight
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"headroom/internal/shell"
+)
+
+// Tables is data.tables. docs/writing-rules.md describes each table.
+type Tables struct {
+	Wrappers      []string      `json:"wrappers"`
+	Runtimes      []Runtime     `json:"runtimes"`
+	Heaps         []HeapSetting `json:"heaps"`
+	Consumers     []Command     `json:"consumers"`
+	Services      []Service     `json:"services"`
+	Clients       []Client      `json:"clients"`
+	Checks        []Command     `json:"checks"`
+	Drivers       []Driver      `json:"drivers"`
+	HealthPaths   []HealthPath  `json:"health_paths"`
+	Interpreters  []string      `json:"interpreters"`
+	HTTPClients   []string      `json:"http_clients"`
+	TCPClients    []string      `json:"tcp_clients"`
+	NegatingWords []string      `json:"negating_words"`
+	ToolWords     []string      `json:"tool_words"`
+}
+
+// Runtime is a program that starts a fixed pool of workers.
+type Runtime struct {
+	Name     string   `json:"name"`
+	Programs []string `json:"programs"`
+	// A word that must be among its arguments, such as worker.
+	Subcommand string `json:"subcommand"`
+	// A variable that holds more arguments.
+	ArgsEnv string  `json:"args_env"`
+	Workers Setting `json:"workers"`
+	Threads Setting `json:"threads"`
+	// Variables that show the runtime is there when the command is the image's own.
+	ImpliedBy []string `json:"implied_by"`
+	// It takes its work from a queue.
+	Queue bool `json:"queue"`
+}
+
+// Setting is where a count may be stated, strongest first. Each group of flags is one option's spellings.
+type Setting struct {
+	Flags [][]string `json:"flags"`
+	Env   []string   `json:"env"`
+}
+
+// HeapSetting is how one runtime's heap is capped.
+type HeapSetting struct {
+	Runtime      string   `json:"runtime"`
+	Flags        []string `json:"flags"`
+	PercentFlags []string `json:"percent_flags"`
+	// Variables of flags that win over the command line, and those that lose to every other.
+	StrongEnv []string `json:"strong_env"`
+	WeakEnv   []string `json:"weak_env"`
+	// Endings of the names of variables that hold just a size, and words that rule such a name out.
+	SizeEnv  []string `json:"size_env"`
+	NotWords []string `json:"not_words"`
+	// Bytes per unit of a bare number, in a flag and in such a variable.
+	FlagUnit int64 `json:"flag_unit"`
+	EnvUnit  int64 `json:"env_unit"`
+	// The runtime aims to stay below the cap, and counts all its memory in it.
+	Soft bool `json:"soft"`
+}
+
+// Command is a call of a framework's program.
+type Command struct {
+	Name     string   `json:"name"`
+	Programs []string `json:"programs"`
+	// Each must be among the arguments. One that ends in * is a prefix.
+	Words []string `json:"words"`
+	// For a consumer: the flags that bound its life.
+	Bounds []string `json:"bounds"`
+	// For a check: the service that it reaches, and whether it is known to.
+	Service string `json:"service"`
+	Certain bool   `json:"certain"`
+}
+
+// Service is a database, cache or broker.
+type Service struct {
+	Name  string `json:"name"`
+	Ports []int  `json:"ports"`
+	// Words that name it in a path, a host or a variable.
+	Words []string `json:"words"`
+	// Words in the names of its server's images, and its server's programs.
+	Images   []string `json:"images"`
+	Programs []string `json:"programs"`
+}
+
+// Client is a command-line client of a service.
+type Client struct {
+	Programs []string `json:"programs"`
+	Service  string   `json:"service"`
+	// Flags whose value is a host or a URL; variables likewise; flags that name a local socket.
+	HostFlags   []string `json:"host_flags"`
+	HostEnv     []string `json:"host_env"`
+	SocketFlags []string `json:"socket_flags"`
+	// Its first argument may be host:port or host/database.
+	Positional bool `json:"positional"`
+}
+
+// Driver recognises inline code that talks to a service.
+type Driver struct {
+	Name    string `json:"name"`
+	Service string `json:"service"`
+	Pattern string `json:"pattern"`
+
+	compiled *regexp.Regexp
+}
+
+// HealthPath is an HTTP path that checks a service.
+type HealthPath struct {
+	Name    string `json:"name"`
+	Suffix  string `json:"suffix"`
+	Service string `json:"service"`
+	// If given, one of these variables must be set, with none of the Embedded texts in its value.
+	Env      []string `json:"env"`
+	Embedded []string `json:"embedded"`
+	// Variables that switch the check off when false.
+	Switches []string `json:"switches"`
+	// If given, the variable must name the service in its value.
+	Listed bool `json:"listed"`
+}
+
+// Knowledge is the tables, indexed. It is safe for concurrent use.
+type Knowledge struct {
+	Tables
+	reader   shell.Reader
+	clients  map[string]*Client
+	words    map[string]string // to service
+	ports    map[int]string
+	images   map[string]string
+	poolEnv  map[string]bool
+	programs map[string]bool
+}
+
+// Index prepares tables for use.
+func Index(tables Tables) (*Knowledge, error) {
+	k := &Knowledge{
+		Tables: tables, clients: map[string]*Client{}, words: map[string]string{}, ports: map[int]string{},
+		images: map[string]string{}, poolEnv: map[string]bool{}, programs: map[string]bool{"sleep": true},
+	}
+	know := func(programs []string) {
+		for i, program := range programs {
+			programs[i] = shell.ProgramName(program)
+			k.programs[programs[i]] = true
+		}
+	}
+	for _, programs := range [][]string{k.Interpreters, k.HTTPClients, k.TCPClients} {
+		know(programs)
+	}
+	for _, command := range slices.Concat(k.Consumers, k.Checks) {
+		know(command.Programs)
+	}
+	for _, runtime := range k.Runtimes {
+		know(runtime.Programs)
+		fill(k.poolEnv, runtime.ImpliedBy, true)
+	}
+	for i := range k.Clients {
+		know(k.Clients[i].Programs)
+		fill(k.clients, k.Clients[i].Programs, &k.Clients[i])
+	}
+	for _, service := range k.Services {
+		know(service.Programs)
+		fill(k.words, service.Words, service.Name)
+		fill(k.ports, service.Ports, service.Name)
+		fill(k.images, service.Images, service.Name)
+	}
+	for i := range k.Drivers {
+		var err error
+		if k.Drivers[i].compiled, err = regexp.Compile(k.Drivers[i].Pattern); err != nil {
+			return nil, fmt.Errorf("driver %s: %w", k.Drivers[i].Name, err)
+		}
+	}
+	k.reader = shell.Reader{
+		Knows: func(program string) bool { return k.programs[program] },
+		Wraps: func(program string) bool {
+			return slices.Contains(k.Wrappers, program) || strings.Contains(program, "entrypoint")
+		},
+	}
+	return k, nil
+}
+
+func fill[K comparable, V any](index map[K]V, keys []K, value V) {
+	for _, key := range keys {
+		index[key] = value
+	}
+}
+
+// matches reports whether a call is this command.
+func (c *Command) matches(call shell.Call) bool {
+	return slices.Contains(c.Programs, call.Program) && !slices.ContainsFunc(c.Words, func(word string) bool { return !hasWord(call.Args, word) })
+}
+
+// hasWord reports an argument that is the word, or the word with =value. A word that ends in * is a prefix.
+func hasWord(args []string, word string) bool {
+	prefix, open := strings.CutSuffix(word, "*")
+	return slices.ContainsFunc(args, func(arg string) bool {
+		rest, found := strings.CutPrefix(arg, prefix)
+		return found && (open || rest == "" || rest[0] == '=')
+	})
+}
