@@ -1,0 +1,99 @@
+// Package facts prepares what rules see as input. Each fact is worked out only when a rule asks for it.
+package facts
+
+import (
+	"bytes"
+	"reflect"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"headroom/internal/insight"
+	"headroom/internal/inventory"
+	"headroom/internal/object"
+)
+
+// Version is that of the input's schema. Within a version, facts are only added.
+const Version = "v1"
+
+// Fact is one top-level key of the input.
+type Fact struct {
+	Name, Description string
+	Type              reflect.Type // nil for JSON of any shape
+	Key               *ast.Term
+	prepare           func(*Source) (*ast.Term, error)
+}
+
+// fact describes a key whose value is absent when it is nil or empty.
+func fact[T any](name, description string, prepare func(*Source) T) Fact {
+	encode := lazyEncoder(reflect.TypeFor[T]())
+	return Fact{name, description, reflect.TypeFor[T](), ast.StringTerm(name), func(s *Source) (*ast.Term, error) {
+		value := reflect.ValueOf(prepare(s))
+		if value.Kind() != reflect.String && isEmpty(value) {
+			return nil, nil
+		}
+		return encode(value), nil
+	}}
+}
+
+var rawObject = Fact{"object", "The object as it was written or sent.", nil, ast.StringTerm("object"), func(s *Source) (*ast.Term, error) {
+	if s.Object.Raw == nil {
+		return nil, nil
+	}
+	value, err := ast.ValueFromReader(bytes.NewReader(s.Object.Raw))
+	return ast.NewTerm(value), err
+}}
+
+// All lists every fact.
+var All = []Fact{
+	fact("api_version", "The object's apiVersion.", func(s *Source) string { return s.Object.APIVersion }),
+	fact("current_api_version", "The apiVersion that headroom asks a cluster for, where the object has another.", (*Source).currentAPIVersion),
+	fact("kind", "The object's kind.", func(s *Source) string { return s.Object.Kind }),
+	fact("namespace", "Its namespace; empty if it is cluster-scoped.", func(s *Source) string { return s.Object.Namespace }),
+	fact("name", "Its name.", func(s *Source) string { return s.Object.Name }),
+	fact("labels", "Its own labels.", func(s *Source) map[string]string { return s.Object.Labels }),
+	fact("controller", "The kind of its controller, or empty.", (*Source).controller),
+	fact("annotation_faults", "Its headroom.dev/ annotations that cannot be used.", func(s *Source) []object.Fault { return s.Object.Declared.Faults }),
+	fact("containers", "A workload's containers: the main ones, then init containers and sidecars.", (*Source).containers),
+	fact("pod", "A workload's pod.", (*Source).pod),
+	fact("pods", "How many pods a workload can have.", func(s *Source) *inventory.Pods { return s.Pods() }),
+	fact("placement", "The node labels that a workload asks for.", (*Source).placement),
+	fact("longest_job", "The declared longest-job-seconds.", func(s *Source) *object.LongestJob { return s.Object.Declared.LongestJob }),
+	fact("job", "A Job, or the Jobs of a CronJob or ScaledJob.", func(s *Source) *object.Job { return s.workload().Job }),
+	fact("cron", "A CronJob's schedule.", func(s *Source) *object.Cron { return s.workload().Cron }),
+	fact("queue", "How far a ScaledJob scales.", func(s *Source) *object.Queue { return s.workload().Queue }),
+	fact("autoscaler", "The object if it is an HPA or ScaledObject; otherwise the one that scales it, or a VPA's target.", (*Source).autoscaler),
+	fact("target", "The pod of the workload that an autoscaler or VPA points to, if that is known.", (*Source).target),
+	fact("vpa", "The object, if it is a VerticalPodAutoscaler.", (*Source).vpa),
+	fact("recommendations", "What a workload's VPAs recommend.", (*Source).recommendations),
+	fact("disruption_budget", "The object, if it is a PodDisruptionBudget that covers a workload of two or more pods.", (*Source).disruptionBudget),
+	fact("guarded_by", "The names of the PodDisruptionBudgets that cover a workload.", func(s *Source) []string { return s.Guards() }),
+	fact("quotas", "The ResourceQuotas of the namespace.", (*Source).quotas),
+	fact("claims", "The claims that depend on the object: its own, its target's or its owner's.", (*Source).claims),
+	fact("budget", "The object, if it is a ConnectionBudget.", func(s *Source) *inventory.Chain { return s.Chain() }),
+	rawObject,
+}
+
+// Source prepares the facts of one object. It is not safe for concurrent use.
+type Source struct {
+	inventory.Scope
+	knowledge *insight.Knowledge
+	prepared  uint32 // a bit for each of All
+	terms     [32]*ast.Term
+}
+
+// Of returns the source of an object's facts.
+func Of(scope inventory.Scope, knowledge *insight.Knowledge) *Source {
+	return &Source{Scope: scope, knowledge: knowledge}
+}
+
+// Get returns the fact at an index of All, or nil if it is absent.
+func (s *Source) Get(index int) (*ast.Term, error) {
+	if s.prepared&(1<<index) == 0 {
+		term, err := All[index].prepare(s)
+		if err != nil {
+			return nil, err
+		}
+		s.terms[index], s.prepared = term, s.prepared|1<<index
+	}
+	return s.terms[index], nil
+}
