@@ -1,0 +1,18 @@
+# not: cronjob-overlap
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: sync
+spec:
+  schedule: "*/3 * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          restartPolicy: OnFailure
+          containers:
+            - name: app
+              image: shop/app:1
+              resources:
+                limits: {memory: 512Mi}

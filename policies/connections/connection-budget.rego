@@ -1,0 +1,113 @@
+# METADATA
+# title: The claims on a database fit its capacity
+# description: >-
+#   A database does not scale with its clients. If every workload at its peak, rollout surge included, opens more
+#   connections than the server takes, the last pods get "too many clients", and so does everything else that
+#   reconnects. Admission refuses only a write that raises the demand at a limit which is then exceeded.
+# custom:
+#   remedy: >-
+#     Lower the maximum or the connections per pod, or put a pooler in transaction mode in front of the database and
+#     claim that instead.
+#   severity: deny
+#   kinds: [workloads, HorizontalPodAutoscaler, ScaledObject, ConnectionBudget]
+package rules.connection_budget
+
+import data.lib.pods
+
+findings contains {
+	"message": sprintf("%s; %s claims %s%s; %s", [_excess(link), _holder(claim), _size(claim), _way(claim, link), _fit(claim)]),
+	"subject": sprintf("%s/%s", [link.budget, link.limit]),
+	"field": claim.field,
+	"over": link.over,
+	"worse": object.get(link, "raised", false),
+} if {
+	some claim in input.claims
+	some link in claim.links
+	link.over
+	claim.total > 0
+}
+
+findings contains object.union(_ratchet(claim), {
+	"message": sprintf("%s does not list namespace %s, which claims it%s; ask its admin to add it", [link.budget, input.namespace, _way(claim, link)]),
+	"subject": sprintf("%s/namespace", [link.budget]),
+	"field": claim.field,
+}) if {
+	some claim in input.claims
+	some link in claim.links
+	link.closed
+	link.limit == "connections"
+	claim.per_pod > 0
+}
+
+findings contains {
+	"message": sprintf("%s: the claim has no bound, since Jobs can pile up without end; %s", [claim.budget, _bound[input.kind]]),
+	"subject": sprintf("%s/unbounded", [claim.budget]),
+	"field": claim.field,
+	"over": claim.per_pod * claim.pods.count,
+} if {
+	some claim in input.claims
+	claim.pods.unbounded
+	claim.per_pod > 0
+	not claim.workload
+}
+
+findings contains {
+	"message": sprintf("its upstreams form a cycle (%s -> %s); point one at the database", [concat(" -> ", input.budget.names), input.name]),
+	"subject": "cycle",
+	"field": "spec.pooler.upstream",
+} if {
+	input.budget.cycle
+}
+
+# A budget may shrink below its demand. But a pooler may not open more than its upstream takes.
+findings contains {
+	"message": sprintf("%s; %s", [_excess(link), _budget_verdict(link).fix]),
+	"severity": _budget_verdict(link).severity,
+	"subject": sprintf("%s/%s", [link.budget, link.limit]),
+	"field": _budget_verdict(link).field,
+	"over": link.over,
+	"worse": object.get(link, "raised", false),
+} if {
+	some link in input.budget.links
+	link.over
+}
+
+_budget_verdict(link) := {"severity": "warn", "field": "spec.maxConnections", "fix": "claims on it cannot grow until it fits"} if {
+	link.budget == input.name
+} else := {
+	"severity": {true: "deny", false: "warn"}[object.get(link, "raised", false)],
+	"field": "spec.pooler.serverConnections",
+	"fix": "lower this pooler's serverConnections or instances",
+}
+
+_excesses := {
+	"connections": "%s: demand %d exceeds capacity %d",
+	"sessions": "%s: demand %d exceeds its %d server connections, and a session pooler holds one for each client",
+	"pinned": "%s: demand %d from workloads with session features, which it pins, exceeds its %d server connections",
+}
+
+_excess(link) := sprintf(_excesses[link.limit], [link.budget, link.demand, link.capacity])
+
+_holder(claim) := object.get(claim, "workload", "this workload")
+
+_size(claim) := sprintf("%d (%s x %d)", [claim.total, pods.peak(claim.pods), claim.per_pod])
+
+_way(claim, link) := "" if claim.budget == link.budget
+
+_way(claim, link) := sprintf(" through %s", [claim.budget]) if claim.budget != link.budget
+
+_fit(claim) := "not even one pod fits beside the other claims" if {
+	claim.fits < 1
+} else := sprintf("%s fit", [pods.counted(claim.fits)]) if {
+	claim.pods.basis in {"nodes", "unfinished"}
+} else := sprintf("%s %d fits", [claim.pods.basis, claim.fits])
+
+# Another workload's claim gets worse only if this write raises it.
+_ratchet(claim) := {"over": claim.total, "worse": object.get(claim, "raised", false)} if claim.workload
+
+_ratchet(claim) := {"over": claim.total} if not claim.workload
+
+_bound := {
+	"CronJob": "set concurrencyPolicy to Forbid, or set the Job's activeDeadlineSeconds",
+	"ScaledJob": "set customScalingRunningJobPercentage above 0",
+}

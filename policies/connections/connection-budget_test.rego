@@ -1,0 +1,61 @@
+package rules.connection_budget_test
+
+import data.lib.testing
+import data.rules.connection_budget as rule
+
+_claim := {"budget": "db", "field": "f", "per_pod": 20, "total": 200, "fits": 9, "pods": testing.pods(10)}
+
+_link := {"budget": "db", "limit": "connections", "demand": 200, "capacity": 197}
+
+_claiming(claim, link) := {
+	"kind": "CronJob", "namespace": "shop",
+	"claims": [object.union_n([_claim, {"links": [object.union(_link, link)]}, claim])],
+}
+
+_pooling(link) := {"name": "pooler", "budget": {"links": [object.union(_link, link)]}}
+
+test_over_capacity if {
+	found := rule.findings with input as _claiming({}, {"over": 3, "raised": true})
+	found == {{
+		"message": "db: demand 200 exceeds capacity 197; this workload claims 200 (10 pods x 20); replicas 9 fits",
+		"subject": "db/connections",
+		"field": "f",
+		"over": 3,
+		"worse": true,
+	}}
+}
+
+test_demand_that_is_not_raised_is_not_worse if {
+	found := rule.findings with input as _claiming({}, {"over": 3})
+	{f.worse | some f in found} == {false}
+}
+
+test_within_capacity_passes if {
+	found := rule.findings with input as _claiming({}, {})
+	found == set()
+}
+
+test_scaled_to_zero_passes if {
+	found := rule.findings with input as _claiming({"total": 0}, {"over": 3})
+	found == set()
+}
+
+test_namespaces_hold_along_the_chain if {
+	found := rule.findings with input as _claiming({"budget": "pooler"}, {"closed": true})
+	testing.messages(found) == {"db does not list namespace shop, which claims it through pooler; ask its admin to add it"}
+}
+
+test_unbounded_claim if {
+	found := rule.findings with input as _claiming({"pods": {"unbounded": true}}, {})
+	{f.subject | some f in found} == {"db/unbounded"}
+}
+
+test_pooler_may_not_raise_an_exceeded_upstream if {
+	found := rule.findings with input as _pooling({"over": 3, "raised": true})
+	{f.severity | some f in found} == {"deny"}
+}
+
+test_budget_may_shrink if {
+	found := rule.findings with input as _pooling({"budget": "pooler", "over": 3, "raised": true})
+	{f.severity | some f in found} == {"warn"}
+}

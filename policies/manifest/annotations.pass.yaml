@@ -1,0 +1,20 @@
+# not: annotations
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  annotations:
+    headroom.dev/threads: "200"
+    headroom.dev/per-thread-mib: "2"
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: app
+          image: shop/app:1
+          resources:
+            limits: {memory: 512Mi}

@@ -1,0 +1,46 @@
+# METADATA
+# title: Every headroom.dev/ annotation can be used
+# description: >-
+#   A misspelt key or a bad value would silently switch off the check that it was meant to feed.
+# custom:
+#   remedy: >-
+#     Correct the key or the value as the message says. Annotation values are text, so numbers need quotes.
+#   severity: deny
+#   kinds: [workloads, HorizontalPodAutoscaler, ScaledObject, VerticalPodAutoscaler, PodDisruptionBudget, ConnectionBudget]
+package rules.annotations
+
+findings contains {
+	"message": sprintf("%s %s%s", [fault.key, _problem(fault.problem, fault.name), _hint(fault)]),
+	"subject": sprintf("%s/%s", [fault.key, fault.problem]),
+	"field": fault.field,
+} if {
+	some fault in input.annotation_faults
+}
+
+_forms := {
+	"threads": "a whole number above 0, such as 100",
+	"per-thread-mib": "a decimal number of MiB above 0 with no unit, such as 1.057",
+	"base-mib": "a decimal number of MiB, 0 or more, with no unit, such as 24",
+	"buffer-mib": "a decimal number of MiB, 0 or more, with no unit, such as 100",
+	"probe-depends-on": "self or shared",
+	"connections": "whole numbers per pod, each budget once, such as orders-db=20, erp=1",
+	"session-features": "a list of advisory-locks, listen-notify, session-variables or prepared-statements",
+	"longest-job-seconds": "a whole number of seconds, such as 120",
+	"break-glass": "a time and a reason, such as 2030-01-31T06:00:00Z, restoring orders",
+}
+
+_problem("unknown-key", _) := "is not an annotation that headroom knows"
+
+_problem("bad-value", name) := sprintf("must be %s", [_forms[name]])
+
+_problem("no-container", _) := "has a suffix that names no container"
+
+_problem("no-suffix", _) := "describes the whole workload, so it takes no container suffix"
+
+_problem("no-per-thread", _) := "does nothing without headroom.dev/per-thread-mib for the same container; add that, or remove this"
+
+_hint(fault) := sprintf("; did you mean %s?", [fault.nearest]) if {
+	fault.nearest
+} else := sprintf("; the keys are %s", [concat(", ", object.keys(_forms))]) if {
+	fault.problem == "unknown-key"
+} else := ""

@@ -1,0 +1,21 @@
+# not: memory-oversized
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  annotations:
+    headroom.dev/threads: "10"
+    headroom.dev/per-thread-mib: "10"
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: app
+          image: shop/app:1
+          resources:
+            requests: {memory: 128Mi}
+            limits: {memory: 128Mi}

@@ -1,0 +1,29 @@
+package rules.request_drift_test
+
+import data.lib.testing
+import data.rules.request_drift as rule
+
+_advised(request) := testing.workload({"cpu": {"request": testing.milli(request)}}, {
+	"parameters": {"factor": 3},
+	"recommendations": [{"vpa": "v", "container": "app", "cpu": testing.milli(300)}],
+})
+
+test_a_third_passes if {
+	found := rule.findings with input as _advised(100)
+	found == set()
+}
+
+test_three_times_passes if {
+	found := rule.findings with input as _advised(900)
+	found == set()
+}
+
+test_far_below if {
+	found := rule.findings with input as _advised(50)
+	testing.messages(found) == {"app: cpu request 50m is 6 x below the 300m that VPA v recommends; set it near that"}
+}
+
+test_far_above if {
+	found := rule.findings with input as _advised(1200)
+	{f.over | some f in found} == {4}
+}

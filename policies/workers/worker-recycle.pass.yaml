@@ -1,0 +1,18 @@
+# not: worker-recycle
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: app
+          image: shop/app:1
+          command: [php, artisan, "queue:work", --max-time=3600]
+          resources:
+            limits: {memory: 512Mi}

@@ -1,0 +1,129 @@
+# The same shop after a week of measuring.
+# not: request-drift
+# not: cpu-limit
+# not: worker-pool-metric
+# not: disruption-budget
+# not: keda-max-replicas
+# not: worker-recycle
+# not: spot-placement
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: storefront
+  namespace: shop
+  annotations:
+    headroom.dev/per-thread-mib: "64"
+    headroom.dev/base-mib: "64"
+spec:
+  selector:
+    matchLabels: {app: storefront}
+  template:
+    metadata:
+      labels: {app: storefront}
+    spec:
+      containers:
+        - name: app
+          image: shop/php-fpm:1
+          env:
+            - {name: PHP_FPM_PM_MAX_CHILDREN, value: "20"}
+          resources:
+            requests: {cpu: 600m, memory: 1479Mi}
+            limits: {memory: 1479Mi}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: storefront}
+  minReplicas: 2
+  maxReplicas: 20
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+    - type: Pods
+      pods:
+        metric: {name: phpfpm_active_processes}
+        target: {type: AverageValue, averageValue: "14"}
+  behavior:
+    scaleUp:
+      policies:
+        - {type: Pods, value: 4, periodSeconds: 60}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: storefront}
+  updatePolicy: {updateMode: "Off"}
+status:
+  recommendation:
+    containerRecommendations:
+      - containerName: app
+        target: {cpu: 600m, memory: 500Mi}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: storefront}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: consumer
+  namespace: shop
+  annotations:
+    headroom.dev/longest-job-seconds: "120"
+spec:
+  selector:
+    matchLabels: {app: consumer}
+  template:
+    metadata:
+      labels: {app: consumer}
+    spec:
+      nodeSelector: {karpenter.sh/capacity-type: spot}
+      terminationGracePeriodSeconds: 150
+      containers:
+        - name: app
+          image: shop/app:1
+          command: [bin/magento, "queue:consumers:start", orders, --max-messages=1000]
+          resources:
+            limits: {memory: 512Mi}
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: consumer
+  namespace: shop
+spec:
+  scaleTargetRef: {name: consumer}
+  maxReplicaCount: 15
+  triggers:
+    - type: redis
+      metadata: {address: "redis:6379", listName: orders, listLength: "20"}
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        scaleUp:
+          policies:
+            - {type: Pods, value: 4, periodSeconds: 60}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: consumer
+  namespace: shop
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: consumer}
