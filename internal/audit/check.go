@@ -1,0 +1,167 @@
+// Package audit runs the engine over files, or over a snapshot of a cluster: it is `check` and `fix`.
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"headroom/internal/config"
+	"headroom/internal/engine"
+	"headroom/internal/inventory"
+	"headroom/internal/manifest"
+	"headroom/internal/object"
+	"headroom/internal/parallel"
+	"headroom/internal/report"
+)
+
+// Input is one cluster's worth of objects.
+type Input struct {
+	Files []*manifest.File // judged
+	With  []*manifest.File // counted, not judged
+	// What a cluster holds. Files lie over it.
+	Live []*object.Object
+	// Selects the live objects to judge; nil for none.
+	JudgeLive func(*object.Object) bool
+	// What could not be read from the cluster.
+	Skipped, Errors []manifest.Problem
+}
+
+// Inventory returns the inventory of the whole input.
+func (in *Input) Inventory() *inventory.Inventory {
+	return inventory.New(in.around(manifest.Objects(in.Files))...)
+}
+
+// around returns the judged objects with all that surrounds them.
+func (in *Input) around(judged []*object.Object) []*object.Object {
+	objects := slices.Concat(judged, manifest.Objects(in.With))
+	if len(in.Live) == 0 {
+		return objects
+	}
+	inFiles := map[object.Key]bool{}
+	for _, o := range objects {
+		inFiles[o.Key] = true
+	}
+	for _, o := range in.Live {
+		if !inFiles[o.Key] {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// Objects counts the Kubernetes objects in the files that are judged.
+func (in *Input) Objects() (count int) {
+	for _, f := range in.Files {
+		count += len(f.Documents) + f.Others
+	}
+	return count
+}
+
+// Problems returns all that could not be read.
+func (in *Input) Problems() (skipped, errors []manifest.Problem) {
+	skipped, errors = slices.Clone(in.Skipped), slices.Clone(in.Errors)
+	for _, f := range slices.Concat(in.Files, in.With) {
+		skipped, errors = append(skipped, f.Skipped...), append(errors, f.Errors...)
+	}
+	return skipped, errors
+}
+
+// Options say how to check.
+type Options struct {
+	// Mutate judges each object as the mutator would leave it.
+	Mutate bool
+	// Progress is told of each object that has been judged, from any goroutine.
+	Progress func(total int)
+}
+
+// subject is an object to judge. One from a cluster has no document.
+type subject struct {
+	*object.Object
+	document *manifest.Document
+}
+
+func (s subject) problem(field, message string) manifest.Problem {
+	if s.document == nil {
+		return manifest.Problem{Message: message}
+	}
+	return manifest.Problem{File: s.document.File.Name, Line: s.document.Line(field), Message: message}
+}
+
+// Check audits the input.
+func Check(e *engine.Engine, in *Input, options Options) *report.Report {
+	r := &report.Report{Objects: in.Objects()}
+	r.Skipped, r.Errors = in.Problems()
+	var subjects []subject
+	for _, f := range in.Files {
+		for _, d := range f.Documents {
+			subjects = append(subjects, subject{d.Object, d})
+		}
+	}
+	for _, o := range in.Live {
+		if in.JudgeLive != nil && in.JudgeLive(o) {
+			subjects, r.Objects = append(subjects, subject{Object: o}), r.Objects+1
+		}
+	}
+	inv := in.Inventory()
+	if options.Mutate {
+		inv = inventory.New(in.around(mutate(e, inv, subjects, r))...)
+	}
+	r.Findings = slices.Concat(parallel.Map(subjects, func(s subject) []report.Finding {
+		if options.Progress != nil {
+			defer options.Progress(len(subjects))
+		}
+		return judge(e, inv, s)
+	})...)
+	for _, s := range subjects {
+		if s.Kind == object.KindDaemonSet && len(s.Declared.Connections) > 0 && inv.Around(s.Object, nil).Pods().Unknown {
+			r.Skipped = append(r.Skipped, s.problem(s.Declared.ConnectionsField,
+				s.String()+": its claim is not counted, since files do not show how many nodes it runs on; add --cluster"))
+		}
+	}
+	return r
+}
+
+// mutate replaces the subjects from files with what the mutator makes of them, and returns those.
+func mutate(e *engine.Engine, inv *inventory.Inventory, subjects []subject, r *report.Report) (mutated []*object.Object) {
+	type result struct {
+		*object.Object
+		err error
+	}
+	for i, outcome := range parallel.Map(subjects, func(s subject) (outcome result) {
+		var mutation engine.Mutation
+		if s.document != nil {
+			mutation, outcome.err = e.Mutate(inv, new(engine.Create(s.Object)))
+		}
+		if outcome.err == nil {
+			outcome.Object, outcome.err = s.Edited(mutation.Edits)
+		}
+		return outcome
+	}) {
+		if outcome.err != nil {
+			r.Errors = append(r.Errors, subjects[i].problem("", fmt.Sprintf("%s cannot be mutated: %v", subjects[i].Key, outcome.err)))
+		} else {
+			subjects[i].Object = outcome.Object
+		}
+		if subjects[i].document != nil {
+			mutated = append(mutated, subjects[i].Object)
+		}
+	}
+	return mutated
+}
+
+func judge(e *engine.Engine, inv *inventory.Inventory, s subject) []report.Finding {
+	found := e.Audit(inv, s.Object, config.Info)
+	findings := make([]report.Finding, len(found))
+	for i, f := range found {
+		place := s.problem(f.Field, "")
+		findings[i] = report.Finding{
+			Rule: f.Rule, Severity: f.Severity, Kind: s.Kind, Namespace: s.Namespace, Name: s.Name, Container: f.Container,
+			Field: f.Field, Message: f.Message, File: place.File, Line: place.Line, Subject: f.Subject, Over: f.Over, Failed: f.Failed,
+		}
+		if f.Patch != nil && s.document != nil && s.document.Editable(f.Patch.Edits) == nil {
+			findings[i].Fixable, findings[i].Overwrites = true, f.Patch.Overwrites
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b report.Finding) int { return a.Line - b.Line })
+	return findings
+}

@@ -1,0 +1,177 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"gopkg.in/yaml.v3"
+
+	"headroom/internal/object"
+)
+
+// Document is one object, and its place in a file.
+type Document struct {
+	Object *object.Object
+	File   *File
+
+	chunk     chunk // its text is set only if the file's is kept
+	root      int   // which document of the chunk
+	item      object.Path
+	converted *converted
+	value     span       // the object within the converted JSON
+	node      *yaml.Node // kept only where there are aliases
+}
+
+type span struct{ start, end int }
+
+// Line returns the line of a field, or that of the nearest field around it that the file has.
+// What was rendered has no lines of its own, and gets the first.
+func (d *Document) Line(field string) int {
+	path, _ := object.ParsePath(field)
+	return d.lineOf(path)
+}
+
+func (d *Document) json() []byte { return d.converted.json[d.value.start:d.value.end] }
+
+func (d *Document) lineOf(path object.Path) int {
+	if d.File.rendered {
+		return 1
+	}
+	value, _ := path.Follow(d.json())
+	return d.chunk.line + d.converted.lineAt(d.value.start+value.Index)
+}
+
+// reading is what one chunk holds.
+type reading struct {
+	*Options
+	file            *File
+	documents       []*Document
+	others          int
+	skipped, errors []Problem
+}
+
+func (o *Options) readChunk(f *File, c chunk) *reading {
+	r := &reading{Options: o, file: f}
+	roots, _, err := parse(c.text)
+	place := c
+	if !o.KeepText {
+		place.text = nil
+	}
+	for i, root := range roots {
+		result, failure := convert(root, len(c.text)/len(roots))
+		if failure != nil {
+			err = cmp.Or(err, failure)
+			continue
+		}
+		d := Document{File: f, chunk: place, root: i, converted: result, value: span{0, len(result.json)}}
+		if len(result.shared) > 0 {
+			d.node = root
+		}
+		r.readValue(d, "", "")
+	}
+	if failure, broken := errors.AsType[*syntaxError](err); broken {
+		r.broken(c, failure)
+	}
+	return r
+}
+
+// readValue reads an object or a list of them. The items of a DeploymentList take their kind from it.
+func (r *reading) readValue(d Document, apiVersion, kind string) {
+	raw := d.json()
+	var items gjson.Result
+	var hasMetadata, hasSpec bool
+	gjson.ParseBytes(raw).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "apiVersion":
+			apiVersion = strings.Clone(value.Str)
+		case "kind":
+			kind = strings.Clone(value.Str)
+		case "items":
+			items = value
+		}
+		hasMetadata, hasSpec = hasMetadata || key.Str == "metadata", hasSpec || key.Str == "spec"
+		return true
+	})
+	switch {
+	case raw[0] == '[' && gjson.GetBytes(raw, "#(apiVersion)").Exists() && gjson.GetBytes(raw, "#(metadata)").Exists():
+		r.reportOrSkip(!r.file.walked, d.lineOf(nil), "this is a bare list of objects, which kubectl does not read; put them in a kind: List")
+	case apiVersion != "" && strings.HasSuffix(kind, "List") && items.Exists():
+		for i, item := range items.Array() {
+			member := d
+			member.item = slices.Concat(d.item, object.Path{"items", strconv.Itoa(i)})
+			member.value = span{d.value.start + item.Index, d.value.start + item.Index + len(item.Raw)}
+			if item.IsObject() {
+				r.readValue(member, apiVersion, strings.TrimSuffix(kind, "List"))
+			}
+		}
+	case kind == "" || apiVersion == "":
+		// Other YAML, such as a chart's values, may have one of the two.
+		if hasMetadata && hasSpec && (apiVersion != "" || object.KindNamed(kind) != nil) {
+			r.reportOrSkip(!r.file.patch, d.lineOf(nil), "the object needs both apiVersion and kind")
+		}
+	case strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/"):
+	case !r.Reads(apiVersion, kind):
+		r.others++
+	case r.file.patch:
+		r.reportOrSkip(false, d.lineOf(nil), kind+" is a Kustomize patch; check the folder of its kustomization to have it rendered")
+	default:
+		r.readObject(&d, apiVersion, kind)
+	}
+}
+
+func (r *reading) readObject(d *Document, apiVersion, kind string) {
+	o, err := object.Decode(d.json(), apiVersion, kind, r.Namespace)
+	if err != nil {
+		r.invalid(d, kind, err)
+		return
+	}
+	if reason := fragment(o, r.file.walked); reason != "" {
+		r.reportOrSkip(false, d.lineOf(nil), fmt.Sprintf("%s %s is a fragment, such as a Kustomize patch: %s", kind, o.Name, reason))
+		return
+	}
+	if o.Name == "" {
+		r.invalid(d, kind, &object.FieldError{Path: object.Path{"metadata", "name"}, Problem: "is missing"})
+		return
+	}
+	// A fault in a field that no rule reads does not keep the object from being judged.
+	if err := o.Validate(); err != nil && !holdsPlaceholder(d, err) {
+		r.invalid(d, kind, err)
+	}
+	d.Object, r.documents = o, append(r.documents, d)
+}
+
+// invalid reports a value that the API server would refuse.
+func (r *reading) invalid(d *Document, kind string, err error) {
+	var path object.Path
+	if field, ok := errors.AsType[*object.FieldError](err); ok {
+		path = field.Path
+	}
+	if holdsPlaceholder(d, err) {
+		r.reportOrSkip(false, d.lineOf(path), fmt.Sprintf("%s is a template: %s holds a placeholder; check the rendered output", kind, path))
+		return
+	}
+	message := kind + ": " + err.Error()
+	value, _ := path.Follow(d.json())
+	if word, converted := d.converted.words[d.value.start+value.Index]; converted && !slices.Contains(path, "env") {
+		message += fmt.Sprintf("; kubectl reads an unquoted %s as %s, so put it in quotes", word, value.Raw)
+	} else if strings.Contains(message, "must be text, not") && value.Type != gjson.JSON {
+		message += "; kubectl reads it so because it is unquoted, so put it in quotes"
+	}
+	r.reportOrSkip(true, d.lineOf(path), message)
+}
+
+func (r *reading) reportOrSkip(isError bool, line int, message string) {
+	if r.file.rendered {
+		line = 1
+	}
+	if problem := (Problem{r.file.Name, line, message}); isError {
+		r.errors = append(r.errors, problem)
+	} else {
+		r.skipped = append(r.skipped, problem)
+	}
+}

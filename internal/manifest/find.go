@@ -1,0 +1,109 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// finder lists the files under some paths, each once.
+type finder struct {
+	*Options
+	sources []source
+	seen    map[string]bool
+	patches patchIndex
+}
+
+func (o *Options) find(paths []string) []source {
+	f := finder{Options: o, seen: map[string]bool{}, patches: patchIndex{}}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == StdinName:
+			f.add(source{path: StdinFile, open: func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }})
+		case f.excluded(".", path):
+		case err != nil || !info.IsDir():
+			f.addFile(path, false)
+		default:
+			if rendered, found := o.render(path); found {
+				f.sources = append(f.sources, rendered...)
+			} else {
+				f.walk(path, path)
+			}
+		}
+	}
+	return f.sources
+}
+
+func (f *finder) add(s source) {
+	if !f.seen[s.path] {
+		f.seen[s.path], f.sources = true, append(f.sources, s)
+	}
+}
+
+func (f *finder) addFile(path string, walked bool) {
+	path = filepath.Clean(path)
+	f.add(source{path: path, walked: walked, patch: f.patches.lists(path), open: func() (io.ReadCloser, error) { return os.Open(path) }})
+}
+
+// walk follows links, as a user who looks at the folder would, but enters no folder twice.
+func (f *finder) walk(root, folder string) {
+	resolved, _ := filepath.EvalSymlinks(folder)
+	if resolved, _ = filepath.Abs(resolved); f.seen[resolved+"/"] {
+		return
+	}
+	f.seen[resolved+"/"] = true
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		f.add(source{path: folder, open: inMemory(nil, err)})
+	}
+	for _, entry := range entries {
+		name, path, mode := entry.Name(), filepath.Join(folder, entry.Name()), entry.Type()
+		if mode&fs.ModeSymlink != 0 {
+			if info, err := os.Stat(path); err == nil {
+				mode = info.Mode()
+			}
+		}
+		switch {
+		// A mounted ConfigMap keeps a second copy of its files under "..data".
+		case name == ".git" || name == "node_modules" || strings.HasPrefix(name, "..") || f.excluded(root, path):
+		case mode.IsDir():
+			f.walk(root, path)
+		// An editor's lock and macOS's resource fork are named after the file that they belong to.
+		case strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#"):
+		case (mode.IsRegular() || mode&fs.ModeSymlink != 0) && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			f.addFile(path, true)
+		}
+	}
+}
+
+// excluded matches a glob against the path as given, the path below its root, and the base name.
+func (f *finder) excluded(root, path string) bool {
+	if len(f.Exclude) == 0 {
+		return false
+	}
+	below, _ := filepath.Rel(root, path)
+	return slices.ContainsFunc(f.Exclude, func(glob string) bool {
+		glob = filepath.ToSlash(filepath.Clean(glob))
+		return slices.ContainsFunc([]string{filepath.Clean(path), below, filepath.Base(path)}, func(name string) bool {
+			name = filepath.ToSlash(name)
+			return name != "." && (doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name))
+		})
+	})
+}
+
+// CheckGlobs reports the first malformed glob.
+func CheckGlobs(globs []string) error {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) {
+			return errors.New("--exclude " + glob + " is not a valid glob")
+		}
+	}
+	return nil
+}

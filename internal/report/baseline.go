@@ -1,0 +1,97 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const baselineVersion = 1
+
+// Baseline is the findings that a repository has accepted for now, and how far over each was.
+type Baseline map[identity]float64
+
+// identity has no file or line, so that moving an object does not make its findings new.
+type identity struct {
+	Rule      string `json:"rule"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Subject   string `json:"subject"`
+}
+
+func (f *Finding) identity() identity {
+	return identity{f.Rule, f.Kind, f.Namespace, f.Name, f.Subject}
+}
+
+type baselineFile struct {
+	Version  int             `json:"version"`
+	Findings []baselineEntry `json:"findings"`
+}
+
+type baselineEntry struct {
+	identity
+	Over float64 `json:"over,omitzero"`
+}
+
+func (b Baseline) accept(id identity, over float64) {
+	if earlier, seen := b[id]; !seen || over > earlier {
+		b[id] = over
+	}
+}
+
+// BaselineOf accepts all of a report's findings, except those of rules that failed.
+func BaselineOf(r *Report) Baseline {
+	baseline := Baseline{}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; !f.Failed {
+			baseline.accept(f.identity(), f.Over)
+		}
+	}
+	return baseline
+}
+
+// ReadBaseline reads what Encode wrote.
+func ReadBaseline(from io.Reader) (Baseline, error) {
+	var file baselineFile
+	if err := json.UnmarshalRead(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), &file); err != nil {
+		return nil, fmt.Errorf("not a baseline: %w", err)
+	}
+	if file.Version != baselineVersion {
+		return nil, fmt.Errorf("baseline version %d is not one that this release reads (%d)", file.Version, baselineVersion)
+	}
+	baseline := Baseline{}
+	for _, entry := range file.Findings {
+		baseline.accept(entry.identity, entry.Over)
+	}
+	return baseline, nil
+}
+
+// Encode writes the baseline sorted, so that its diffs are small.
+func (b Baseline) Encode() ([]byte, error) {
+	file := baselineFile{Version: baselineVersion}
+	for _, id := range slices.SortedFunc(maps.Keys(b), func(x, y identity) int {
+		return slices.Compare([]string{x.Namespace, x.Name, x.Kind, x.Rule, x.Subject}, []string{y.Namespace, y.Name, y.Kind, y.Rule, y.Subject})
+	}) {
+		file.Findings = append(file.Findings, baselineEntry{id, b[id]})
+	}
+	var text bytes.Buffer
+	err := WriteIndented(&text, file)
+	return text.Bytes(), err
+}
+
+// Subtract takes the findings that are neither new nor worse out of a report.
+func (b Baseline) Subtract(r *Report) {
+	before := len(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		over, accepted := b[f.identity()]
+		return accepted && f.Over <= over && !f.Failed
+	})
+	r.Baselined = before - len(r.Findings)
+}
