@@ -1,0 +1,152 @@
+// Package cluster is headroom's side of an API server: it feeds the inventory, reserves connections, and audits
+// in the background.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"headroom/internal/api"
+	"headroom/internal/engine"
+	"headroom/internal/object"
+)
+
+const pageSize = 500
+
+// Client speaks JSON to an API server, so that objects reach the same decoder as reviews and files do, and no
+// typed copy of the cluster is ever held.
+type Client struct {
+	rest   *rest.RESTClient
+	config *rest.Config
+}
+
+// Connect makes a client. It calls nothing yet.
+func Connect(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	// The API server's own fairness does the limiting: a client-side queue would time reviews out.
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "headroom", rest.NoWarnings{}
+	raw := rest.CopyConfig(config)
+	raw.NegotiatedSerializer, raw.ContentType, raw.AcceptContentTypes = scheme.Codecs.WithoutConversion(), "application/json", "application/json"
+	client, err := rest.UnversionedRESTClientFor(raw)
+	return &Client{client, config}, err
+}
+
+// Config returns the settings for another client of the same cluster.
+func (c *Client) Config() *rest.Config { return c.config }
+
+// request starts a call. Whatever came from a review goes through Namespace and Name, which refuse other paths.
+func (c *Client) request(verb string, kind *object.Kind, namespace string) *rest.Request {
+	root := "/apis"
+	if !strings.Contains(kind.APIVersion, "/") {
+		root = "/api"
+	}
+	return c.rest.Verb(verb).AbsPath(root, kind.APIVersion).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Resource)
+}
+
+func send(ctx context.Context, request *rest.Request, body any) ([]byte, error) {
+	if body != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		request = request.Body(encoded)
+	}
+	result := request.Do(ctx)
+	answer, _ := result.Raw()
+	return answer, result.Error()
+}
+
+// Get reads one object. It returns nil if there is none, or its kind is not one that headroom reads.
+func (c *Client) Get(ctx context.Context, key object.Key) (*object.Object, error) {
+	kind := object.KindNamed(key.Kind)
+	if kind == nil || len(rest.IsValidPathSegmentName(key.Name)) > 0 || key.Name == "" {
+		return nil, nil
+	}
+	raw, err := send(ctx, c.request("GET", kind, key.Namespace).Name(key.Name), nil)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return decode(kind, raw)
+}
+
+// unreadable is an object that the API server stores but headroom cannot decode, which a loose CRD allows.
+type unreadable struct {
+	key object.Key
+	error
+}
+
+func (u unreadable) Error() string { return fmt.Sprintf("%s: %v", u.key, u.error) }
+
+func decode(kind *object.Kind, raw []byte) (*object.Object, error) {
+	o, err := object.Decode(raw, kind.APIVersion, kind.Name, "")
+	if err != nil {
+		meta := gjson.GetManyBytes(raw, "metadata.namespace", "metadata.name")
+		return nil, unreadable{object.Key{Kind: kind.Name, Namespace: meta[0].Str, Name: meta[1].Str}, err}
+	}
+	return o, nil
+}
+
+// listRaw pages through a list, and returns its resource version.
+func listRaw(ctx context.Context, start func() *rest.Request, visit func(raw []byte)) (version string, err error) {
+	for token := ""; ; {
+		request := start().Param("limit", strconv.Itoa(pageSize))
+		if token != "" {
+			request = request.Param("continue", token)
+		}
+		page, err := send(ctx, request, nil)
+		if err != nil {
+			return "", err
+		}
+		parts := gjson.GetManyBytes(page, "metadata.continue", "metadata.resourceVersion")
+		items, _ := object.Path{"items"}.Follow(page)
+		items.ForEach(func(_, item gjson.Result) bool {
+			if item.IsObject() {
+				visit([]byte(item.Raw))
+			}
+			return true
+		})
+		if token = parts[0].Str; token == "" {
+			return parts[1].Str, nil
+		}
+	}
+}
+
+// list hands over each object of a kind, or why it cannot be decoded.
+func (c *Client) list(ctx context.Context, kind *object.Kind, namespace string, visit func(*object.Object, error)) (version string, err error) {
+	return listRaw(ctx, func() *rest.Request { return c.request("GET", kind, namespace) }, func(raw []byte) { visit(decode(kind, raw)) })
+}
+
+// absent reports the error for a CRD that is not installed.
+func absent(kind *object.Kind, err error) bool { return kind.Optional && apierrors.IsNotFound(err) }
+
+var accessReviews = &object.Kind{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"}
+
+// MayBreakGlass asks whether a user may use break-glass.headroom.dev in the object's namespace.
+func (c *Client) MayBreakGlass(ctx context.Context, user engine.User, key object.Key) (bool, error) {
+	review := authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: user.Name, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "use", Group: api.Group, Resource: object.BreakGlassName, Namespace: key.Namespace, Name: key.Name,
+		},
+	}}
+	for name, values := range user.Extra {
+		review.Spec.Extra[name] = values
+	}
+	answer, err := send(ctx, c.request("POST", accessReviews, ""), review)
+	if err != nil {
+		return false, errors.Join(errors.New("asking who may break glass"), err)
+	}
+	return gjson.GetBytes(answer, "status.allowed").Bool(), nil
+}
