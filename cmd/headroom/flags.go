@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"headroom/internal/engine"
+	"headroom/internal/ruleset"
+)
+
+// ruleFlags are the flags of every command that say which rules and settings apply.
+type ruleFlags struct{ ruleset.Sources }
+
+func (f *ruleFlags) addTo(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&f.Config, "config", "", "settings `FILE` (default: "+ruleset.DefaultConfig+" in the working directory, if there is one)")
+	flags.StringArrayVar(&f.Policies, "policies", nil, "`DIR` of Rego that adds rules, replaces built-in ones, and extends the tables")
+	cobra.CheckErr(errors.Join(root.MarkPersistentFlagFilename("config", "yaml", "yml"), root.MarkPersistentFlagDirname("policies")))
+}
+
+// load makes the engine for a command that ends. What rules print goes to standard error.
+func (f *ruleFlags) load(cmd *cobra.Command) (*engine.Engine, error) {
+	return f.Load(engine.Options{Print: func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) }})
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// addChoice adds such a flag, with its completion. The first word is the default.
+func addChoice(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
+	c := &choice{allowed[0], allowed}
+	cmd.Flags().Var(c, name, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return errors.New("it must be one of " + strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// replaceFile writes a whole file or nothing. It keeps the file's mode, and writes through a link.
+func replaceFile(path string, content []byte) error {
+	mode := os.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode().Perm(); !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", path)
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	return maybe.WriteFile(path, content, mode)
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"headroom/internal/audit"
+	"headroom/internal/cluster"
+	"headroom/internal/engine"
+	"headroom/internal/manifest"
+	"headroom/internal/object"
+	"headroom/internal/report"
+)
+
+// inputFlags say what a command reads: files, and for some commands a cluster.
+type inputFlags struct {
+	manifest.Options
+	with    []string
+	cluster bool
+	kube    kubeFlags
+	// The options that the last read used, with their defaults filled in.
+	resolved manifest.Options
+}
+
+func (f *inputFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.Namespace, "namespace", "n", "", "`NAME` of the namespace of objects that state none (default \"default\")")
+	cmd.Flags().StringArrayVar(&f.Exclude, "exclude", nil, "leave out the files and folders that match a `GLOB`")
+}
+
+// addWholeClusterTo adds the flags of the commands that sum over everything.
+func (f *inputFlags) addWholeClusterTo(cmd *cobra.Command) {
+	f.addTo(cmd)
+	f.Render = true
+	cmd.Flags().StringArrayVar(&f.with, "with", nil, "count the objects in a `PATH`, but do not judge them")
+	cmd.Flags().StringArrayVar(&f.Values, "values", nil, "values `FILE` for a PATH that is a Helm chart")
+	cmd.Flags().BoolVar(&f.cluster, "cluster", false, "read a live cluster; any PATH lies over it")
+	f.kube.addTo(cmd)
+}
+
+func (f *inputFlags) read(cmd *cobra.Command, rules *engine.Engine, paths []string) (*audit.Input, error) {
+	if len(paths) == 0 && !f.cluster {
+		return nil, errors.New("name a file, a folder or - for standard input; see `" + cmd.CommandPath() + " --help`")
+	}
+	if err := manifest.CheckGlobs(f.Exclude); err != nil {
+		return nil, err
+	}
+	if len(f.Values) > 0 && !slices.ContainsFunc(slices.Concat(paths, f.with), isChart) {
+		return nil, errors.New("--values is for a PATH that is itself a Helm chart, and none is")
+	}
+	in, options := &audit.Input{}, f.Options
+	if f.cluster {
+		contextNamespace, err := f.readCluster(cmd, rules, in)
+		if err != nil {
+			return nil, err
+		}
+		if options.Namespace = cmp.Or(f.Namespace, contextNamespace); len(paths) == 0 {
+			in.JudgeLive = func(o *object.Object) bool { return f.Namespace == "" || o.Namespace == f.Namespace }
+		}
+	}
+	if options.Namespace, options.Stdin = cmp.Or(options.Namespace, "default"), cmd.InOrStdin(); options.Reads == nil {
+		options.Reads = rules.Reads
+	}
+	in.Files = manifest.Read(paths, options)
+	options.Progress = nil
+	in.With, f.resolved = manifest.Read(f.with, options), options
+	return in, nil
+}
+
+func isChart(path string) bool {
+	_, err := os.Stat(filepath.Join(path, "Chart.yaml"))
+	return err == nil
+}
+
+func (f *inputFlags) readCluster(cmd *cobra.Command, rules *engine.Engine, in *audit.Input) (namespace string, err error) {
+	klog.SetLogger(logr.Discard()) // errors are returned, and reported once
+	config := f.kube.clientConfig()
+	client, err := connect(config)
+	if err != nil {
+		return "", err
+	}
+	snapshot, err := client.Read(cmd.Context(), rules)
+	if err != nil {
+		return "", err
+	}
+	problems := func(messages []string) (all []manifest.Problem) {
+		for _, message := range messages {
+			all = append(all, manifest.Problem{Message: message})
+		}
+		return all
+	}
+	in.Live, in.Skipped, in.Errors = snapshot.Objects, problems(snapshot.Skipped), problems(snapshot.Errors)
+	namespace, _, err = config.Namespace()
+	return namespace, err
+}
+
+// kubeFlags are kubectl's flags for finding a cluster.
+type kubeFlags struct {
+	path      string
+	overrides clientcmd.ConfigOverrides
+}
+
+func (f *kubeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	cmd.Flags().StringVar(&f.overrides.CurrentContext, "context", "", "`NAME` of the kubeconfig context")
+	cmd.Flags().StringVar(&f.overrides.AuthInfo.Impersonate, "as", "", "`USER` to act as")
+}
+
+func (f *kubeFlags) clientConfig() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.path
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+}
+
+func connect(config clientcmd.ClientConfig) (*cluster.Client, error) {
+	restConfig, err := config.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, err
+	}
+	return cluster.Connect(restConfig)
+}
+
+// warnOf prints what could not be read, for the commands whose output has no place for it.
+func warnOf(w io.Writer, label string, problems []manifest.Problem) {
+	for _, p := range problems {
+		fmt.Fprintln(w, report.Place(p.File, p.Line)+label+engine.OneLine(p.Message))
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"headroom/internal/manifest"
+	"headroom/internal/plan"
+	"headroom/internal/report"
+)
+
+type planCommand struct {
+	rules       *ruleFlags
+	input       inputFlags
+	format      *choice
+	against     []string
+	nodeStartup time.Duration
+}
+
+func newPlan(rules *ruleFlags) *cobra.Command {
+	c := &planCommand{rules: rules}
+	cmd := &cobra.Command{
+		Use:   "plan [PATH...]",
+		Short: "Show budgets, their claims, and each autoscaler's worst case",
+		Example: `  headroom plan --cluster --format html > plan.html
+  headroom plan deploy/ --against ../main/deploy/ --format markdown`,
+		RunE: c.run,
+	}
+	c.input.addWholeClusterTo(cmd)
+	c.format = addChoice(cmd, "format", "the output format", "text", "markdown", "json", "html")
+	cmd.Flags().StringArrayVar(&c.against, "against", nil, "show the change from the manifests in this `PATH`")
+	cmd.Flags().DurationVar(&c.nodeStartup, "node-startup", 3*time.Minute, "how long a new node takes, which spare room must cover")
+	return cmd
+}
+
+func (c *planCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.nodeStartup < time.Second || c.nodeStartup > time.Hour {
+		return errors.New("--node-startup must be from 1s to 1h")
+	}
+	rules, err := c.rules.load(cmd)
+	if err != nil {
+		return err
+	}
+	in, err := c.input.read(cmd, rules, paths)
+	if err != nil {
+		return err
+	}
+	shown := ""
+	if len(paths) == 0 {
+		shown = c.input.Namespace
+	}
+	picture := plan.Of(in.Inventory(), c.nodeStartup, shown)
+	skipped, failures := in.Problems()
+	if c.against != nil {
+		earlier := *in
+		earlier.Files = manifest.Read(c.against, c.input.resolved)
+		picture.CompareWith(plan.Of(earlier.Inventory(), c.nodeStartup, shown))
+		_, earlierFailures := earlier.Problems()
+		failures = append(failures, slices.DeleteFunc(earlierFailures, func(p manifest.Problem) bool { return slices.Contains(failures, p) })...)
+	}
+	if len(failures) == 0 && !c.input.cluster && in.Objects() == 0 {
+		return errors.New(noObjects)
+	}
+	for _, p := range slices.Concat(skipped, failures) {
+		picture.Skipped = append(picture.Skipped, report.Place(p.File, p.Line)+p.Message)
+	}
+	if err := picture.Write(cmd.OutOrStdout(), c.format.value); err != nil || len(failures) == 0 {
+		return err
+	}
+	warnOf(cmd.ErrOrStderr(), "error ", failures)
+	return exitCode(report.ExitError)
+}
