@@ -24,6 +24,7 @@ const (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cb
 // +kubebuilder:subresource:status
+// +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
 // +kubebuilder:printcolumn:name="Capacity",type=integer,JSONPath=".status.capacity"
 // +kubebuilder:printcolumn:name="Demand",type=integer,JSONPath=".status.demand"
 // +kubebuilder:printcolumn:name="Headroom",type=integer,JSONPath=".status.headroom"

@@ -1,0 +1,1 @@
+{{ .Files.Get "files/headroom.dev_connectionbudgets.yaml" | trimPrefix "---\n" }}
