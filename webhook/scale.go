@@ -41,9 +41,7 @@ func (w *Webhook) validateScale(ctx context.Context, rules *engine.Engine, revie
 		if err != nil {
 			return nil, err
 		}
-		if parent = fresh; fresh != nil {
-			parent = fresh.Lean()
-		}
+		parent = fresh
 	}
 	if parent == nil {
 		return &response{Allowed: true}, nil

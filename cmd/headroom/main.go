@@ -74,6 +74,12 @@ func currentVersion() string {
 
 // The collector paces itself by the live heap, which here is small beside what each review or file allocates.
 // An untouched block counts as live but takes no memory, and so makes collections rare while the heap is small.
+// The lower percentage keeps a large heap in check.
 var collectorFloor []byte
 
-func tuneCollector() { collectorFloor = make([]byte, 32<<20) }
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		collectorFloor = make([]byte, 32<<20)
+		debug.SetGCPercent(60)
+	}
+}

@@ -3,6 +3,7 @@ package capacity
 
 import (
 	"math/big"
+	"strconv"
 	"strings"
 )
 
@@ -87,6 +88,6 @@ func FormatDecimal(r *big.Rat) string {
 
 // FormatMiB writes bytes as MiB for a reader: 1024Mi, or 953.67Mi.
 func FormatMiB(bytes int64) string {
-	text := big.NewRat(bytes, MiB).FloatString(2)
+	text := strconv.FormatFloat(float64(bytes)/MiB, 'f', 2, 64)
 	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "Mi"
 }

@@ -144,8 +144,13 @@ func readFinding(term *ast.Term, o *object.Object) (f Finding, err error) {
 	return f, err
 }
 
-// readPatch returns nil for null, which lets a rule write one finding whether or not it can mend it.
+// readPatch returns nil for a patch that is null, undefined or not wanted.
 func readPatch(term *ast.Term, o *object.Object) (*Patch, error) {
+	if optional, wrapped := term.Value.(*ast.Array); wrapped && optional.Len() == 0 {
+		return nil, nil
+	} else if wrapped && optional.Len() == 1 {
+		term = optional.Elem(0)
+	}
 	if _, none := term.Value.(ast.Null); none {
 		return nil, nil
 	}

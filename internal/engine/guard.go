@@ -114,28 +114,38 @@ func (b *bodyReader) resolve(term *ast.Term) (path requirement, known bool) {
 	return path, known
 }
 
-// passes reports whether the rule may have findings.
+// passes reports whether the rule may have findings. It runs for every rule and object, and allocates nothing.
 func (g guard) passes(source *facts.Source) bool {
-	absent := func(r requirement) bool {
-		term, err := source.Get(r.fact)
-		return err == nil && !exists(term, r.steps)
+definitions:
+	for _, required := range g {
+		for _, r := range required {
+			// A fact that cannot be prepared is reported by the evaluation.
+			if term, err := source.Get(r.fact); err == nil && !exists(term, r.steps) {
+				continue definitions
+			}
+		}
+		return true
 	}
-	return slices.ContainsFunc(g, func(required []requirement) bool { return !slices.ContainsFunc(required, absent) })
+	return false
 }
 
 func exists(term *ast.Term, steps []*ast.Term) bool {
 	if term == nil || len(steps) == 0 {
 		return term != nil
 	}
-	within := func(element *ast.Term) bool { return exists(element, steps[1:]) }
 	switch value := term.Value.(type) {
 	case *ast.Array:
-		return steps[0] == nil && value.Until(within)
+		for i := 0; steps[0] == nil && i < value.Len(); i++ {
+			if exists(value.Elem(i), steps[1:]) {
+				return true
+			}
+		}
 	case ast.Object:
 		if steps[0] != nil {
-			return within(value.Get(steps[0]))
+			return exists(value.Get(steps[0]), steps[1:])
 		}
-		return value.Until(func(_, element *ast.Term) bool { return within(element) })
+		// Any member may have the rest of the path.
+		return value.Len() > 0
 	}
 	return false
 }

@@ -20,7 +20,9 @@ type Module struct {
 	policies.File
 	Parsed *ast.Module
 	Custom bool
-	uses   []ast.Ref // its references into data
+	// Its package, and the places in data that it refers to, that package among them.
+	offers string
+	uses   []string
 }
 
 // Parse reads one Rego file under the sandbox's capabilities.
@@ -30,10 +32,11 @@ func Parse(file policies.File) (*Module, error) {
 	if err != nil {
 		return nil, plain(err)
 	}
-	module := &Module{File: file, Parsed: parsed}
+	module := &Module{File: file, Parsed: parsed, offers: prefixOf(parsed.Package.Path)}
+	module.uses = []string{module.offers}
 	note := func(ref ast.Ref) bool {
 		if ref.HasPrefix(ast.DefaultRootRef) {
-			module.uses = append(module.uses, ref.GroundPrefix())
+			module.uses = append(module.uses, prefixOf(ref))
 		}
 		return false
 	}
@@ -44,6 +47,14 @@ func Parse(file policies.File) (*Module, error) {
 		ast.WalkRefs(rule, note)
 	}
 	return module, nil
+}
+
+// prefixOf spells the constant start of a reference so that one lies within another if its text starts with the other's.
+func prefixOf(ref ast.Ref) (text string) {
+	for _, step := range ref.GroundPrefix() {
+		text += step.String() + "/"
+	}
+	return text
 }
 
 // plain drops OPA's count of errors, so that each starts with its file and line.
@@ -111,6 +122,8 @@ func (m *Module) definitions(name string) (rules []*ast.Rule) {
 	return rules
 }
 
+func (m *Module) mentionsPatch() bool { return strings.Contains(m.Text, `"patch"`) }
+
 // checkHelper refuses what looks like a rule but is in no rule's package, since it would silently never run.
 func (m *Module) checkHelper() error {
 	for _, name := range []string{findingsName, "deny", "violation"} {
@@ -126,9 +139,10 @@ func (e *Engine) Needed(module *Module) []*Module {
 	found := []*Module{module}
 	for i := 0; i < len(found); i++ {
 		for _, candidate := range e.modules {
-			offered := candidate.Parsed.Package.Path
-			overlaps := func(ref ast.Ref) bool { return ref.HasPrefix(offered) || offered.HasPrefix(ref) }
-			if !slices.Contains(found, candidate) && (offered.Equal(found[i].Parsed.Package.Path) || slices.ContainsFunc(found[i].uses, overlaps)) {
+			overlaps := func(use string) bool {
+				return strings.HasPrefix(use, candidate.offers) || strings.HasPrefix(candidate.offers, use)
+			}
+			if slices.ContainsFunc(found[i].uses, overlaps) && !slices.Contains(found, candidate) {
 				found = append(found, candidate)
 			}
 		}
@@ -146,6 +160,9 @@ func (e *Engine) compileWith(module *Module, schemas *ast.SchemaSet) (*ast.Compi
 	parsed := map[string]*ast.Module{}
 	for _, m := range e.Needed(module) {
 		parsed[m.Name] = m.Parsed
+	}
+	if _, isRule := module.ruleID(); isRule && module.mentionsPatch() {
+		parsed[module.Name] = withOptionalPatches(module).Parsed
 	}
 	compiler := ast.NewCompiler().WithCapabilities(Capabilities()).WithSchemas(schemas).WithEnablePrintStatements(true)
 	if compiler.Compile(parsed); compiler.Failed() {

@@ -132,8 +132,11 @@ func factsRead(compiler *ast.Compiler) (read []int) {
 }
 
 // inputOf builds an input from some facts and a rule's parameters.
-func inputOf(source *facts.Source, reads []int, parameters ast.Object) (*ast.Term, error) {
+func inputOf(source *facts.Source, reads []int, parameters ast.Object, patching bool) (*ast.Term, error) {
 	items := make([][2]*ast.Term, 0, 16)
+	if patching {
+		items = append(items, ast.Item(patchingKey, ast.InternedTerm(true)))
+	}
 	for _, i := range reads {
 		term, err := source.Get(i)
 		if err != nil {
@@ -160,6 +163,7 @@ func schemaFor(rule *Rule) *ast.SchemaSet {
 	schema := maps.Clone(inputSchema())
 	properties := maps.Clone(schema["properties"].(map[string]any))
 	properties["parameters"] = map[string]any{"type": "object", "properties": own, "additionalProperties": false}
+	properties[patchingName] = map[string]any{"type": "boolean"}
 	schema["properties"] = properties
 	set := ast.NewSchemaSet()
 	set.Put(ast.SchemaRootRef, schema)

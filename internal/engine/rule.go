@@ -77,7 +77,7 @@ func (e *Engine) newRule(id string, module *Module) (*Rule, error) {
 		guard:      guardOf(module.definitions(findingsName)), hasFollows: len(module.definitions(followsName)) > 0,
 		slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
-	rule.canPatch = slices.ContainsFunc(e.Needed(module), func(m *Module) bool { return strings.Contains(m.Text, `"patch"`) })
+	rule.canPatch = slices.ContainsFunc(e.Needed(module), (*Module).mentionsPatch)
 	rule.compiled = sync.OnceValues(func() (*program, error) { return e.compileRule(rule) })
 	return rule, rule.check()
 }

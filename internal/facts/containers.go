@@ -25,6 +25,8 @@ type Container struct {
 	Image string `json:"image"`
 	// Its path in the object.
 	Field string `json:"field"`
+	// Its memory limit in bytes, or else the pod's, or else 0.
+	LimitBytes int64 `json:"limit_bytes"`
 	// It has no memory limit of its own.
 	Unlimited bool `json:"unlimited,omitempty"`
 	// Present where per-thread-mib is declared and the threads are declared or readable.
@@ -52,8 +54,9 @@ type Formula struct {
 	PerThreadMiB json.Number `json:"per_thread_mib"`
 	BaseMiB      json.Number `json:"base_mib"`
 	BufferMiB    json.Number `json:"buffer_mib"`
-	// Rounded up to a whole MiB.
-	NeedMiB int64 `json:"need_mib"`
+	// The need, rounded up to a whole MiB, and the same in bytes.
+	NeedMiB   int64 `json:"need_mib"`
+	NeedBytes int64 `json:"need_bytes"`
 	// The most threads that fit the limit, where the need does not.
 	ThreadsThatFit int64 `json:"threads_that_fit,omitempty"`
 }
@@ -83,7 +86,7 @@ func (s *Source) containers() []Container {
 		read, limit := s.knowledge.Read(spec), cmp.Or(spec.Memory.Limit, pod.Memory.Limit).Amount()
 		c := &containers[i]
 		*c = Container{
-			Resources: resourcesOf(spec), Image: spec.Image, Field: spec.Field, Unlimited: spec.Memory.Limit == nil,
+			Resources: resourcesOf(spec), Image: spec.Image, Field: spec.Field, LimitBytes: limit, Unlimited: spec.Memory.Limit == nil,
 			Pool: read.Pool(), Heaps: read.Heaps(limit),
 			Server: read.Server(), Consumer: read.Consumer(), PreStopSeconds: read.PreStopSeconds(),
 		}
@@ -114,7 +117,7 @@ func (c *Container) size(sizing *object.Sizing, limit int64) {
 	}
 	need, buffer := formula.Need()
 	c.Formula = &Formula{
-		Threads: formula.Threads, ThreadsField: sizing.ThreadsField, NeedMiB: need,
+		Threads: formula.Threads, ThreadsField: sizing.ThreadsField, NeedMiB: need, NeedBytes: need * capacity.MiB,
 		PerThreadMiB: json.Number(capacity.FormatDecimal(formula.PerThread)),
 		BaseMiB:      json.Number(capacity.FormatDecimal(formula.Base)),
 		BufferMiB:    json.Number(capacity.FormatDecimal(buffer)),

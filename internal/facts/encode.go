@@ -3,7 +3,6 @@ package facts
 import (
 	"encoding/json"
 	"reflect"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -28,7 +27,7 @@ func encoderOf(t reflect.Type) encoder {
 	case reflect.Bool:
 		return func(v reflect.Value) *ast.Term { return ast.InternedTerm(v.Bool()) }
 	case reflect.Int64:
-		return func(v reflect.Value) *ast.Term { return ast.NumberTerm(json.Number(strconv.FormatInt(v.Int(), 10))) }
+		return func(v reflect.Value) *ast.Term { return ast.InternedTerm(v.Int()) }
 	case reflect.Pointer:
 		element := encoderOf(t.Elem())
 		return func(v reflect.Value) *ast.Term { return element(v.Elem()) }

@@ -35,7 +35,7 @@ func New(objects ...*object.Object) *Inventory {
 	}
 	for _, o := range objects {
 		if kept(o) {
-			inv.addCopy(o.Lean())
+			inv.addCopy(o)
 		}
 	}
 	inv.recountAll()
@@ -169,14 +169,14 @@ func (inv *Inventory) recountAll() {
 	inv.indexHosts()
 }
 
-// Get returns the lean copy of an object, or nil.
+// Get returns an object, or nil. From a cluster it is a lean copy.
 func (inv *Inventory) Get(key object.Key) *object.Object {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
 	return view{inv: inv}.get(key)
 }
 
-// OfKind returns the lean copies of one kind, sorted.
+// OfKind returns the objects of one kind, sorted.
 func (inv *Inventory) OfKind(kind string) []*object.Object {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()

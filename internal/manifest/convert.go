@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/yaml.v3"
+
+	"headroom/internal/object"
 )
 
 // converted is a document as the JSON that kubectl would send, with the line that each value came from.
@@ -21,26 +24,42 @@ type converted struct {
 	shared map[*yaml.Node]bool
 }
 
-type mark struct{ offset, line int32 }
+// mark is one value. Its members' marks follow it, up to the index next.
+type mark struct{ offset, line, next int32 }
 
 type converter struct {
-	converted
+	*converted
 	inAlias int
 	spent   int // on what aliases bring
 }
 
 func convert(root *yaml.Node, sizeHint int) (*converted, error) {
-	c := converter{converted: converted{json: make([]byte, 0, sizeHint), marks: make([]mark, 0, sizeHint/16)}}
-	err := c.value(root, root.Line, 0)
-	return &c.converted, err
+	const bytesPerValue = 18
+	c := converter{converted: &converted{json: make([]byte, 0, sizeHint), marks: make([]mark, 0, sizeHint/bytesPerValue)}}
+	return c.converted, c.value(root, root.Line, 0)
 }
 
-func (c *converted) lineAt(offset int) int {
-	i, exact := slices.BinarySearchFunc(c.marks, offset, func(m mark, offset int) int { return int(m.offset) - offset })
-	if !exact {
-		i = max(i-1, 0)
+// find follows a path, as far as it exists, from the value at an offset.
+func (c *converted) find(offset int, path object.Path) mark {
+	at, _ := slices.BinarySearchFunc(c.marks, offset, func(m mark, offset int) int { return int(m.offset) - offset })
+	for _, step := range path {
+		member, end := at+1, int(c.marks[at].next)
+		if c.json[c.marks[at].offset] == '[' {
+			for skip, _ := strconv.Atoi(step); skip > 0 && member < end; skip-- {
+				member = int(c.marks[member].next)
+			}
+		} else {
+			key := append(appendQuoted(nil, step), ':')
+			for member < end && !bytes.HasSuffix(c.json[:c.marks[member].offset], key) {
+				member = int(c.marks[member].next)
+			}
+		}
+		if member >= end {
+			break
+		}
+		at = member
 	}
-	return int(c.marks[i].line)
+	return c.marks[at]
 }
 
 // kubectl reads YAML 1.1, in which these are booleans.
@@ -86,7 +105,9 @@ func (c *converter) value(node *yaml.Node, line, depth int) error {
 	if err != nil {
 		return err
 	}
-	c.marks = append(c.marks, mark{int32(len(c.json)), int32(line)})
+	index := len(c.marks)
+	c.marks = append(c.marks, mark{offset: int32(len(c.json)), line: int32(line)})
+	defer func() { c.marks[index].next = int32(len(c.marks)) }()
 	switch node.Kind {
 	case yaml.MappingNode:
 		return c.mapping(node, depth)

@@ -42,8 +42,7 @@ func (d *Document) lineOf(path object.Path) int {
 	if d.File.rendered {
 		return 1
 	}
-	value, _ := path.Follow(d.json())
-	return d.chunk.line + d.converted.lineAt(d.value.start+value.Index)
+	return d.chunk.line + int(d.converted.find(d.value.start, path).line)
 }
 
 // reading is what one chunk holds.
@@ -57,6 +56,10 @@ type reading struct {
 
 func (o *Options) readChunk(f *File, c chunk) *reading {
 	r := &reading{Options: o, file: f}
+	if apiVersion, kind := plainKind(c.text); f.walked && kind != "" && !o.Reads(apiVersion, kind) {
+		r.others++
+		return r
+	}
 	roots, _, err := parse(c.text)
 	place := c
 	if !o.KeepText {
@@ -114,7 +117,7 @@ func (r *reading) readValue(d Document, apiVersion, kind string) {
 		if hasMetadata && hasSpec && (apiVersion != "" || object.KindNamed(kind) != nil) {
 			r.reportOrSkip(!r.file.patch, d.lineOf(nil), "the object needs both apiVersion and kind")
 		}
-	case strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/"):
+	case strings.HasPrefix(apiVersion, kustomizeGroup):
 	case !r.Reads(apiVersion, kind):
 		r.others++
 	case r.file.patch:

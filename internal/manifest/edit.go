@@ -67,7 +67,7 @@ func child(node *yaml.Node, step string) (value *yaml.Node, merged bool) {
 func entryOf(node *yaml.Node, key string) entry {
 	if node.Kind == yaml.MappingNode {
 		// The document has been converted once, so this cannot fail.
-		entries, _ := new(converter).entries(node, 0)
+		entries, _ := (&converter{converted: new(converted)}).entries(node, 0)
 		if i := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == key }); i >= 0 {
 			return entries[i]
 		}

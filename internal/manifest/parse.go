@@ -178,3 +178,24 @@ func (p *jsonParser) members(node *yaml.Node, closing jsontext.Kind) error {
 	_, err := p.ReadToken()
 	return err
 }
+
+// plainKind returns the kind of a document that states it beyond doubt, so that most of a repository (CRDs,
+// ConfigMaps, RBAC) need not be parsed. It returns nothing for a List, a template or any other layout.
+func plainKind(text []byte) (apiVersion, kind string) {
+	const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-"
+	kinds := 0
+	for line := range bytes.Lines(text) {
+		if value, found := bytes.CutPrefix(line, []byte("apiVersion: ")); found {
+			apiVersion = string(bytes.TrimSpace(value))
+		} else if value, found := bytes.CutPrefix(line, []byte("kind: ")); found {
+			kind, kinds = string(bytes.TrimSpace(value)), kinds+1
+		} else if bytes.IndexByte([]byte(`"'<?{.-`), line[0]) >= 0 && !bytes.HasPrefix(line, []byte("- ")) {
+			return "", ""
+		}
+	}
+	if kinds != 1 || apiVersion == "" || strings.Trim(apiVersion+kind, wordCharacters) != "" || strings.HasSuffix(kind, "List") ||
+		strings.HasPrefix(apiVersion, kustomizeGroup) || bytes.Contains(text, []byte("{{")) {
+		return "", ""
+	}
+	return apiVersion, kind
+}

@@ -13,6 +13,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+const kustomizeGroup = "kustomize.config.k8s.io/"
+
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
 func firstPresent(folder string, names ...string) string {

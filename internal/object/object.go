@@ -79,9 +79,10 @@ func (o *Object) Lean() *Object {
 	return &lean
 }
 
-// WithReplicas returns a workload as a write to its scale subresource would leave it.
+// WithReplicas returns a workload as a write to its scale subresource would leave it, and lean.
 func (o *Object) WithReplicas(replicas int64) *Object {
-	scaled, workload := *o, *o.Workload
+	scaled := *o.Lean()
+	workload := *scaled.Workload
 	workload.Replicas, scaled.Workload = replicas, &workload
 	return &scaled
 }

@@ -5,7 +5,9 @@ package lib.memory
 mebibyte := 1048576
 
 # The API server respells quantities, so they are shown in MiB. Another unit is often the mistake, and is kept.
-show(quantity) := headroom.mebibytes(quantity.value) if {
+show(quantity) := quantity.text if {
+	endswith(quantity.text, "Mi")
+} else := headroom.mebibytes(quantity.value) if {
 	quantity.value >= mebibyte
 	_is_binary(quantity)
 } else := sprintf("%s (m is a thousandth of a byte)", [quantity.text]) if {
@@ -14,9 +16,9 @@ show(quantity) := headroom.mebibytes(quantity.value) if {
 
 _is_binary(quantity) if quantity.value % mebibyte == 0
 
-_is_binary(quantity) if strings.any_suffix_match(quantity.text, ["Mi", "Gi", "m"])
+_is_binary(quantity) if strings.any_suffix_match(quantity.text, ["Gi", "m"])
 
-need(container) := {"text": sprintf("%dMi", [mib]), "value": mib * mebibyte} if mib := container.formula.need_mib
+need(container) := {"text": sprintf("%dMi", [container.formula.need_mib]), "value": container.formula.need_bytes}
 
 # The largest of the limit, the request and the need: nothing is ever lowered.
 target(container) := [amount | some amount in amounts; amount.value == most][0] if {

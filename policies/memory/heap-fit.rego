@@ -16,23 +16,20 @@ import data.lib.memory
 findings contains {
 	"message": sprintf(
 		"%s: the %s heap cap of %s (%s) %s the memory limit of %s; lower it to about %s, or raise the limit",
-		[container.name, heap.runtime, headroom.mebibytes(heap.bytes), heap.setting, relation, memory.show(limit), advised],
+		[container.name, heap.runtime, headroom.mebibytes(heap.bytes), heap.setting, relation, headroom.mebibytes(limit), advised],
 	),
 	"container": container.name,
 	"subject": sprintf("%s/%s", [container.name, heap.runtime]),
 	"field": heap.field,
-	"over": heap.bytes - limit.value,
+	"over": heap.bytes - limit,
 } if {
 	some container in input.containers
 	some heap in container.heaps
-	limit := _limit(container)
-	relation := _relation(heap, limit.value)
-	advised := sprintf("%dMi", [floor((limit.value * _share(heap)) / memory.mebibyte)])
+	limit := container.limit_bytes
+	limit > 0
+	relation := _relation(heap, limit)
+	advised := sprintf("%dMi", [floor((limit * _share(heap)) / memory.mebibyte)])
 }
-
-_limit(container) := container.memory.limit
-
-_limit(container) := input.pod.memory.limit if not container.memory.limit
 
 _relation(heap, limit) := "is above" if heap.bytes > limit
 

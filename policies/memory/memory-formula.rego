@@ -17,13 +17,12 @@ findings contains {
 	"message": sprintf("%s: %s the need of %s; %s", [container.name, _lack(container), _sum(formula), _fix(formula)]),
 	"container": container.name,
 	"field": _field(container),
-	"over": over,
+	"over": formula.need_bytes - container.limit_bytes,
 	"patch": memory.patch(container),
 } if {
 	some container in input.containers
+	container.formula.need_bytes > container.limit_bytes
 	formula := container.formula
-	over := (formula.need_mib * memory.mebibyte) - _limit(container)
-	over > 0
 }
 
 # What the mutator filled in follows the author's own limit or request, or else the need.
@@ -43,12 +42,6 @@ _leader(container) := amount if {
 } else := amount if {
 	amount := memory.stated(container.memory, "request")
 } else := memory.need(container)
-
-_limit(container) := bytes if {
-	bytes := container.memory.limit.value
-} else := bytes if {
-	bytes := input.pod.memory.limit.value
-} else := 0
 
 _lack(container) := sprintf("memory limit %s is below", [memory.show(container.memory.limit)]) if {
 	container.memory.limit

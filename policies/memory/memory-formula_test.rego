@@ -3,7 +3,7 @@ package rules.memory_formula_test
 import data.lib.testing
 import data.rules.memory_formula as rule
 
-_formula := {"threads": 10, "per_thread_mib": 10, "base_mib": 0, "buffer_mib": 10, "need_mib": 110}
+_formula := {"threads": 10, "per_thread_mib": 10, "base_mib": 0, "buffer_mib": 10, "need_mib": 110, "need_bytes": 115343360}
 
 _filled(n) := object.union(testing.mib(n), {"filled": true})
 

@@ -23,8 +23,7 @@ findings contains {
 	"over": over,
 } if {
 	some container in input.containers
-	container.formula
-	need := memory.need(container)
-	over := container.memory.limit.value - (need.value * input.parameters.factor)
+	over := container.memory.limit.value - (container.formula.need_bytes * input.parameters.factor)
 	over > 0
+	need := memory.need(container)
 }

@@ -10,21 +10,28 @@
 #   kinds: [workloads]
 package rules.worker_pool_metric
 
-findings contains {
+findings contains _finding(container, container.pool.workers) if {
+	some container in input.containers
+	container.pool.runtime == "PHP-FPM"
+	_on_cpu_alone
+}
+
+# The size of the pool may be in the image, and only declared here.
+findings contains _finding(container, container.formula.threads) if {
+	some container in input.containers
+	container.formula.threads_field
+	contains(container.image, "fpm")
+	not container.pool
+	_on_cpu_alone
+}
+
+_on_cpu_alone if {object.get(metric, "resource", "other") | some metric in input.autoscaler.metrics} == {"cpu"}
+
+_finding(container, children) := {
 	"message": sprintf(
 		"%s: a pool of %d PHP-FPM children can be full at low CPU, but %s %s scales on CPU alone; add a metric of busy children",
-		[container.name, _children(container), input.autoscaler.kind, input.autoscaler.name],
+		[container.name, children, input.autoscaler.kind, input.autoscaler.name],
 	),
 	"container": container.name,
 	"field": container.field,
-} if {
-	count(input.autoscaler.metrics) > 0
-	every metric in input.autoscaler.metrics {
-		metric.resource == "cpu"
-	}
-	some container in input.containers
 }
-
-_children(container) := container.pool.workers if {
-	container.pool.runtime == "PHP-FPM"
-} else := container.formula.threads if contains(container.image, "fpm")
