@@ -224,7 +224,9 @@ func (c *Client) swapReservations(ctx context.Context, budget *object.Object, st
 		} `json:"status"`
 	}
 	patch.Metadata.ResourceVersion = strconv.FormatInt(budget.Version, 10)
-	patch.Status.Reservations, patch.Status.Watermarks = status.Reservations, status.Watermarks
+	// An empty list becomes null, which removes the field.
+	patch.Status.Reservations = append(patch.Status.Reservations, status.Reservations...)
+	patch.Status.Watermarks = append(patch.Status.Watermarks, status.Watermarks...)
 	return c.patchStatus(ctx, budget.Name, patch)
 }
 

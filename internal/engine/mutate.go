@@ -101,7 +101,8 @@ func (r *ratchet) follow(rules []*Rule) (m Mutation, err error) {
 			return m, err
 		}
 		for _, patch := range patches {
-			if !slices.ContainsFunc(overdue, func(earlier *Patch) bool { return reflect.DeepEqual(earlier.Edits, patch.Edits) }) {
+			if !slices.ContainsFunc(overdue, func(earlier *Patch) bool { return reflect.DeepEqual(earlier.Edits, patch.Edits) }) &&
+				!slices.ContainsFunc(patch.Edits, func(edit object.Edit) bool { return r.request.Object.Applied(edit.Path) }) {
 				m.add(rule.ID, patch)
 			}
 		}

@@ -55,7 +55,7 @@ func (a address) place() string {
 		return PlaceRemote
 	}
 	// A variable from envFrom can still say by its name that it is the pod.
-	if words := wordsOf(a.host); slices.Contains(words, "pod") || slices.Contains(words, "my") || slices.Contains(words, "localhost") {
+	if words := wordsOf(a.host); slices.Contains(words, "pod") || slices.Equal(words, []string{"my", "ip"}) || slices.Contains(words, "localhost") {
 		return PlaceSelf
 	}
 	return PlaceUnknown

@@ -86,7 +86,7 @@ func isURL(arg string) bool {
 }
 
 func namesURL(word string) bool {
-	return word == "url" || word == "uri" || word == "dsn" || word == "conn"
+	return word == "url" || word == "uri" || word == "dsn" || word == "conn" || word == "connection"
 }
 
 func isHostAndMore(arg string) bool {

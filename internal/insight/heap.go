@@ -36,7 +36,7 @@ func (c *Container) Heaps(limit int64) (heaps []Heap) {
 		}
 	}
 	for _, call := range c.calls {
-		if call.Program != "echo" && !c.reader.Wraps(call.Program) && !shell.IsShell(call.Program) {
+		if call.Program != "echo" && !shell.IsShell(call.Program) {
 			sources = append(sources, flagSource{text: strings.Join(call.Args, " "), env: -1})
 		}
 	}

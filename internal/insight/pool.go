@@ -29,11 +29,11 @@ func (c *Container) Pool() *Pool {
 				continue
 			}
 			if named = true; runtime.Subcommand == "" || slices.Contains(call.Args, runtime.Subcommand) {
-				return runtime.pool(call.Args, call.Env)
+				return runtime.pool(call.Args, c.byEnding(call.Env))
 			}
 		}
 	}
-	if named || !slices.ContainsFunc(c.Env, func(v object.EnvVar) bool { return c.poolEnv[v.Name] }) {
+	if named || !slices.ContainsFunc(c.Env, c.impliesPool) {
 		return nil
 	}
 	// Runtimes share variables such as WEB_CONCURRENCY, so the one that explains the most is taken.
@@ -50,12 +50,33 @@ func (c *Container) Pool() *Pool {
 	if best == nil {
 		return nil
 	}
-	return best.pool(nil, c.lookup)
+	return best.pool(nil, c.byEnding(c.lookup))
+}
+
+func (k *Knowledge) impliesPool(v object.EnvVar) bool {
+	for _, ending := range k.poolEndings {
+		if strings.HasSuffix(v.Name, ending) {
+			return true
+		}
+	}
+	return k.poolEnv[v.Name]
+}
+
+// byEnding lets an environment be asked for *ENDING.
+func (c *Container) byEnding(env shell.Env) shell.Env {
+	return func(name string) (string, bool) {
+		if ending, isEnding := strings.CutPrefix(name, "*"); isEnding {
+			if i := slices.IndexFunc(c.Env, func(v object.EnvVar) bool { return strings.HasSuffix(v.Name, ending) }); i >= 0 {
+				name = c.Env[i].Name
+			}
+		}
+		return env(name)
+	}
 }
 
 func (c *Container) countSet(names []string) (count int) {
 	for _, name := range names {
-		if _, set := c.lookup(name); set {
+		if _, set := c.byEnding(c.lookup)(name); set {
 			count++
 		}
 	}

@@ -46,6 +46,7 @@ type Runtime struct {
 }
 
 // Setting is where a count may be stated, strongest first. Each group of flags is one option's spellings.
+// A variable's name that starts with * is an ending.
 type Setting struct {
 	Flags [][]string `json:"flags"`
 	Env   []string   `json:"env"`
@@ -131,13 +132,14 @@ type HealthPath struct {
 // Knowledge is the tables, indexed. It is safe for concurrent use.
 type Knowledge struct {
 	Tables
-	reader   shell.Reader
-	clients  map[string]*Client
-	words    map[string]string // to service
-	ports    map[int]string
-	images   map[string]string
-	poolEnv  map[string]bool
-	programs map[string]bool
+	reader      shell.Reader
+	clients     map[string]*Client
+	words       map[string]string // to service
+	ports       map[int]string
+	images      map[string]string
+	poolEnv     map[string]bool
+	poolEndings []string
+	programs    map[string]bool
 }
 
 // Index prepares tables for use.
@@ -160,7 +162,13 @@ func Index(tables Tables) (*Knowledge, error) {
 	}
 	for _, runtime := range k.Runtimes {
 		know(runtime.Programs)
-		fill(k.poolEnv, runtime.ImpliedBy, true)
+		for _, name := range runtime.ImpliedBy {
+			if ending, isEnding := strings.CutPrefix(name, "*"); isEnding {
+				k.poolEndings = append(k.poolEndings, ending)
+			} else {
+				k.poolEnv[name] = true
+			}
+		}
 	}
 	for i := range k.Clients {
 		know(k.Clients[i].Programs)

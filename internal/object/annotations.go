@@ -49,7 +49,7 @@ func (a *annotations) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 			return err
 		}
 		if value.Kind() != '"' && value.Kind() != 'n' {
-			return problem(mismatch(reflect.TypeFor[string](), value.Kind()))
+			return &FieldError{Path{key}, mismatch(reflect.TypeFor[string](), value.Kind())}
 		}
 		if isRead(key) && !bytes.Equal(value, []byte("null")) {
 			// The decoder has checked the syntax, so all that can be reported is bad UTF-8, which is replaced.

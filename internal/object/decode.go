@@ -155,6 +155,9 @@ func explain(err error, depth int) error {
 	}
 	path := Path(slices.Collect(semantic.JSONPointer.Tokens()))
 	path = path[min(depth, len(path)):]
+	if within, ok := errors.AsType[*FieldError](err); ok {
+		return &FieldError{append(path, within.Path...), within.Problem}
+	}
 	if stated, ok := errors.AsType[problem](err); ok {
 		return &FieldError{path, string(stated)}
 	}

@@ -18,6 +18,9 @@ func IsShell(program string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "su"}, program)
 }
 
+// Assignment stands as the program of a call that sets a variable. Its one argument is the value.
+const Assignment = "="
+
 // Call is one program that is run.
 type Call struct {
 	Program string // its base name

@@ -118,6 +118,8 @@ func (s *script) set(name, value string) {
 	const mostVariables = 256
 	if len(s.variables) < mostVariables {
 		s.variables[name] = clip(value)
+		// A script often passes flags to a program in a variable, as with JAVA_OPTS.
+		s.calls = append(s.calls, Call{Program: Assignment, Args: []string{clip(value)}, Env: s.outer})
 	}
 }
 

@@ -10,13 +10,14 @@ wrappers contains name if some name in [
 	"newrelic-admin", "ddtrace-run", "opentelemetry-instrument", "wait-for-it.sh", "wait-for-it", "wait-for", "dockerize",
 ]
 
-_fpm_env := [
-	"PHP_FPM_PM_MAX_CHILDREN", "PHP_FPM_MAX_CHILDREN", "PHP_PM_MAX_CHILDREN", "PHP_MAX_CHILDREN", "PHPFPM_MAX_CHILDREN",
-	"FPM_PM_MAX_CHILDREN", "FPM_MAX_CHILDREN", "PM_MAX_CHILDREN", "PHP_FPM_POOL_PM_MAX_CHILDREN", "fpm.pm.max_children",
-]
+# Every image has its own name for it. A name that starts with * is an ending.
+_fpm_env := ["*PM_MAX_CHILDREN", "*PM_MAXCHILDREN", "*PHP_MAX_CHILDREN", "*pm.max_children", "*FPM_WWW_MAX_CHILDREN", "*FPM_POOL_MAX_CHILDREN"]
 
 runtimes contains runtime if some runtime in [
-	{"name": "PHP-FPM", "programs": ["php-fpm"], "workers": {"env": _fpm_env}, "implied_by": _fpm_env},
+	{
+		"name": "PHP-FPM", "programs": ["php-fpm"],
+		"workers": {"flags": [["pm.max_children"]], "env": _fpm_env}, "implied_by": _fpm_env,
+	},
 	{
 		"name": "gunicorn", "programs": ["gunicorn"], "args_env": "GUNICORN_CMD_ARGS",
 		"workers": {"flags": [["-w", "--workers"]], "env": ["GUNICORN_WORKERS", "WEB_CONCURRENCY"]},

@@ -3,6 +3,7 @@ package tables
 # Databases, caches and brokers. `words` name one in a path, host or variable; `images` and `programs` are its server.
 services contains service if some service in [
 	{"name": "a database", "words": ["db", "database", "databases", "datasource", "datastore", "sql", "rds"]},
+	{"name": "a database", "words": ["dbcheck", "checkdb", "dbhealth", "healthdb", "dbstatus", "dbping", "pingdb"]},
 	{"name": "a cache", "words": ["cache"]},
 	{"name": "a broker", "words": ["broker"]},
 	{

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"headroom/internal/config"
+	"headroom/internal/inventory"
+	"headroom/policies"
+	"headroom/test/sample"
+)
+
+type workload = sample.Workload
+
+func build(settings string, rego ...string) (*Engine, error) {
+	parsed, err := config.Parse("headroom.yaml", []byte(settings))
+	if err != nil {
+		return nil, err
+	}
+	options := Options{Config: parsed, Deadline: 20 * time.Second}
+	for i, text := range rego {
+		options.Custom = append(options.Custom, policies.File{Name: fmt.Sprintf("custom%d.rego", i), Text: text})
+	}
+	return New(options)
+}
+
+func mustBuild(t *testing.T, settings string, rego ...string) *Engine {
+	t.Helper()
+	e, err := build(settings, rego...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// rule returns a custom rule of that ID, whose body starts on line 4.
+func rule(id, metadata, body string) string {
+	return fmt.Sprintf("# METADATA\n# custom: {%s}\npackage rules.%s\n%s\n", cmp.Or(metadata, "kinds: [Deployment], severity: deny"), id, body)
+}
+
+func summary(findings []Finding) string {
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, fmt.Sprintf("%s %s: %s", f.Severity, f.Rule, f.Message))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func audit(t *testing.T, e *Engine, manifest any) string {
+	t.Helper()
+	return summary(e.Audit(inventory.New(), sample.Object(t, manifest), config.Info))
+}
+
+func TestEveryRuleIsDocumentedAndTested(t *testing.T) {
+	// Eager also checks every rule against the input's schema.
+	e, err := New(Options{Eager: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range e.Rules() {
+		stem := filepath.Join("..", "..", strings.TrimSuffix(r.Module.Name, ".rego"))
+		if r.Reason == "" || r.Remedy == "" || r.Title == r.ID || filepath.Base(stem) != r.ID {
+			t.Errorf("%s needs a title, a reason, a remedy, and a file of its name", r.ID)
+		}
+		for suffix, want := range map[string]string{"_test.rego": "\ntest_", ".fail.yaml": "# finds: " + r.ID, ".pass.yaml": "# not: " + r.ID} {
+			if text, _ := os.ReadFile(stem + suffix); !strings.Contains(string(text), want) {
+				t.Errorf("%s%s is missing, or lacks %q", stem, suffix, want)
+			}
+		}
+	}
+}
+
+func TestGuardsChangeNoFinding(t *testing.T) {
+	guarded, unguarded := mustBuild(t, ""), mustBuild(t, "")
+	for _, r := range unguarded.rules {
+		r.guard = guard{nil}
+	}
+	examples, _ := filepath.Glob("../../policies/*/*.yaml")
+	cases, _ := filepath.Glob("../../testdata/*/*/*.yaml")
+	if len(examples) == 0 || len(cases) == 0 {
+		t.Fatal("no fixtures")
+	}
+	for _, path := range append(examples, cases...) {
+		text, _ := os.ReadFile(path)
+		objects := sample.Objects(t, string(text))
+		inv := inventory.New(objects...)
+		for _, o := range objects {
+			if got, want := guarded.Audit(inv, o, config.Info), unguarded.Audit(inv, o, config.Info); !reflect.DeepEqual(got, want) {
+				t.Errorf("%s:\n%s\nwithout guards:\n%s", path, summary(got), summary(want))
+			}
+		}
+	}
+}
+
+func TestGuardsLetRulesAboutAbsenceRun(t *testing.T) {
+	for _, body := range []string{
+		`not input.cron`,
+		`count([c | c := input.cron]) == 0`,
+		`some c in input.containers; not c.formula`,
+		`object.get(input, "cron", 0) == 0`,
+		`every c in input.containers { not c.pool }`,
+		`input.cron.schedule == "x" with input.cron as {"schedule": "x"}`,
+		`some _, c in input.containers; c.memory[_].value > 0`,
+	} {
+		if got := audit(t, mustBuild(t, "", rule("absent", "", `findings contains {"message": "m"} if {`+body+`}`)), workload{}); got != "deny absent: m" {
+			t.Errorf("%s: got %q", body, got)
+		}
+	}
+}
+
+func TestFaultsStopTheLoadWithTheirLine(t *testing.T) {
+	for _, row := range []struct{ settings, rego, want string }{
+		{"", rule("a", "", `findings contains {"message": c.imag} if some c in input.containers`), "custom0.rego:4: rego_type_error: undefined ref"},
+		{"", rule("a", "kinds: [Job], parameters: {most: 1}", `findings contains {"message": "m"} if input.parameters.mots`), "custom0.rego:4: rego_type_error"},
+		{"", rule("a", "", `findings contains {"message": "m"} if http.send({})`), "undefined function http.send"},
+		{"", rule("a", "", `findings contains {"message": opa.runtime().env.HOME}`), "undefined function opa.runtime"},
+		{"", rule("a", "", `findings contains {"message": "m"} if net.lookup_ip_addr("localhost")`), "undefined function net.lookup_ip_addr"},
+		{"", rule("a", "", `findings contains {"message": "m"} if json.verify_schema({})`), "undefined function json.verify_schema"},
+		{"", rule("a", "", `deny contains "m"`), "custom0.rego:3: the rule defines no findings"},
+		{"", rule("a", "kinds: [Deploymnet]", `findings contains {"message": "m"}`), "did you mean Deployment?"},
+		{"", rule("a", "kind: [Job]", `findings contains {"message": "m"}`), "did you mean kinds?"},
+		{"", "package main\ndeny contains 1", "custom0.rego:2: deny would never run"},
+		{"", "package tables\nclients contains {\"program\": \"x\"}", `custom0.rego:2: "program" is not a table, or a key`},
+		{"\nrules: {memory-eqal: warn}", "package lib.x", `headroom.yaml: line 2: unknown rule "memory-eqal"; did you mean memory-equal?`},
+		{"rules: {request-drift: {parameters: {factr: 2}}}", "package lib.x", "did you mean factor?"},
+		{`rules: {request-drift: {parameters: {factor: "2"}}}`, "package lib.x", "must be of type number"},
+	} {
+		if _, err := build(row.settings, row.rego); err == nil || !strings.Contains(err.Error(), row.want) {
+			t.Errorf("%s%s: got %v, want %s", row.settings, row.rego, err, row.want)
+		}
+	}
+}
+
+func TestARuleThatGoesWrongIsAFinding(t *testing.T) {
+	for body, want := range map[string]string{
+		`findings contains {"message": "m"} if to_number(input.object.spec.template.spec.containers[0].env[0].value) > 1`: "custom0.rego:4: to_number refused its argument",
+		`findings contains {"message": "m"} if 1 / count([]) > 1`:                                                         "custom0.rego:4: div refused its argument",
+		`findings contains {"mesage": "m"}`:                                                                               `a finding has no key "mesage"; did you mean message?`,
+		`findings contains {"message": "m", "over": "5"}`:                                                                 "the over of a finding cannot be this string",
+		`findings contains "m"`: "a finding must be an object with message",
+		`findings := true`:      "its result is not a set",
+	} {
+		got := audit(t, mustBuild(t, "", rule("a", "kinds: [workloads]", body)), workload{Container: "env: [{name: A, value: s3cr3t}]"})
+		if !strings.HasPrefix(got, "warn a: rule a failed: "+want) || strings.Contains(got, "s3cr3t") {
+			t.Errorf("%s: got %q", body, got)
+		}
+	}
+}
+
+func TestAnEndlessRuleIsCutOffWhileOtherReviewsGoOn(t *testing.T) {
+	e := mustBuild(t, "", rule("endless", "kinds: [Job], severity: deny", `findings contains {"message": "m"} if {
+		some a in numbers.range(1, 100000); some b in numbers.range(1, 100000); a + b < 0 }`))
+	e.options.Deadline = time.Second
+	job, deployment := sample.Object(t, workload{Kind: "Job"}), sample.Object(t, workload{})
+	var stuck sync.WaitGroup
+	cutOff := make(chan struct{}, 100)
+	for range cap(e.Rule("endless").slots) + 1 {
+		stuck.Go(func() {
+			// The old object fails in the same way, but a failure never ratchets.
+			verdict := e.Admit(inventory.New(), update(job, job))
+			if cutOff <- struct{}{}; !strings.Contains(summary(verdict.Denials), "past its deadline of 1s") {
+				t.Errorf("got %+v", verdict)
+			}
+		})
+	}
+	for len(e.Rule("endless").slots) < cap(e.Rule("endless").slots) && len(cutOff) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	if verdict := e.Admit(inventory.New(), new(Create(deployment))); len(verdict.Denials) > 0 || len(cutOff) > 0 {
+		t.Errorf("the other review waited, or got %+v", verdict)
+	}
+	stuck.Wait()
+}
+
+func TestCustomRulesReplaceAndExtend(t *testing.T) {
+	e := mustBuild(t, "rules: {named: {parameters: {word: set}}}\noverrides: [{match: {name: other}, rules: {named: {parameters: {word: overridden}}}}]",
+		rule("memory_equal", "kinds: [workloads]", `findings contains {"message": "mine\nalone"}`),
+		rule("named", "kinds: [Service, Job.batch.volcano.sh], parameters: {word: default}", `findings contains {"message": input.parameters.word}`),
+		"package tables\nclients contains {\"programs\": [\"corpdb\"], \"service\": \"CorpDB\", \"host_flags\": [\"--at\"]}\n"+
+			"health_paths contains {\"name\": \"the deep check\", \"suffix\": \"/deep\", \"service\": \"CorpDB\"}")
+	for manifest, want := range map[any]string{
+		workload{Resources: "{}"}: "warn memory-equal: mine alone",
+		workload{Container: "livenessProbe: {exec: {command: [corpdb, --at, x]}}"}: "certainly depends on CorpDB",
+		workload{Container: "livenessProbe: {httpGet: {path: /deep, port: 1}}"}:    "likely depends on CorpDB",
+		"{apiVersion: v1, kind: Service, metadata: {name: a}}":                     "warn named: set",
+		"{apiVersion: batch.volcano.sh/v1, kind: Job, metadata: {name: other}}":    "warn named: overridden",
+	} {
+		if got := audit(t, e, manifest); !strings.Contains(got, want) || strings.Contains(got, "deny") {
+			t.Errorf("%s: got %q", manifest, got)
+		}
+	}
+}
