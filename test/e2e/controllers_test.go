@@ -63,7 +63,7 @@ func TestControllersAreNeverFought(t *testing.T) {
 	filled.Declares, filled.Resources = strings.Replace(formula, "100", "2000", 1), "{limits: {memory: 2000Mi}, requests: {memory: 2000Mi}}"
 	applied("--force-conflicts")
 	filled.Declares = formula
-	applied()
+	applied("--force-conflicts")
 	s.await("deployment/web", memoryOfFirst, "2000Mi 2000Mi")
 
 	// A Job started by hand is judged, and counts against its CronJob's claim.

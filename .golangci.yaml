@@ -1,0 +1,52 @@
+version: "2"
+linters:
+  enable: [bodyclose, depguard, errorlint, gocritic, gocyclo, misspell, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocyclo:
+      min-complexity: 20
+    depguard:
+      # Each layer lists all that it may import of this module. Tests are free.
+      rules:
+        arithmetic:
+          files: ["**/internal/{capacity,api,shell,spelling,parallel}/*.go", "!$test"]
+          deny: [{pkg: headroom/, desc: the lowest layer imports nothing of headroom}]
+        shapes:
+          files: ["**/internal/{object,config,inventory,insight}/*.go", "!$test"]
+          list-mode: lax
+          allow: [headroom/internal/capacity, headroom/internal/api, headroom/internal/shell, headroom/internal/spelling, headroom/internal/object]
+          deny: [{pkg: headroom/, desc: imports run one way}]
+        engine:
+          files: ["**/internal/{engine,facts}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - headroom/internal/capacity
+            - headroom/internal/spelling
+            - headroom/internal/parallel
+            - headroom/internal/object
+            - headroom/internal/config
+            - headroom/internal/inventory
+            - headroom/internal/insight
+            - headroom/internal/facts
+            - headroom/policies
+          deny: [{pkg: headroom/, desc: imports run one way}]
+        no-input-or-output:
+          files: ["**/internal/{engine,facts,inventory,insight,shell,object,capacity,config}/*.go", "!$test"]
+          deny:
+            - {pkg: net/http, desc: nothing from the engine down knows of HTTP}
+            - {pkg: os, desc: nothing from the engine down knows of files}
+            - {pkg: k8s.io/client-go, desc: nothing from the engine down knows of an API client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: nothing from the engine down knows of an API client}
+        wired-only-by-cmd:
+          files: ["!**/cmd/**", "!$test"]
+          deny:
+            - {pkg: headroom/internal/cluster, desc: the webhook names what it needs as an interface}
+            - {pkg: headroom/webhook, desc: only cmd wires it}
+            - {pkg: headroom/certs, desc: only cmd wires it}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: ^test/, linters: [errcheck], text: WriteString}
+formatters:
+  enable: [gofmt]
