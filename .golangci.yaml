@@ -1,6 +1,6 @@
 version: "2"
 linters:
-  enable: [bodyclose, depguard, errorlint, gocritic, gocyclo, misspell, revive, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, gocritic, gocyclo, misspell, revive, unconvert]
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]

@@ -25,7 +25,7 @@ func (w *Webhook) mutate(_ context.Context, review *request) (*response, error) 
 		err = w.patch(reply, review, mutation)
 	}
 	if err != nil {
-		w.Log.Warn("could not mutate", "object", review.Object.decoded.Key.String(), "error", err)
+		w.Log.Warn("could not mutate", "object", review.Object.decoded.String(), "error", err)
 	}
 	return reply, err
 }

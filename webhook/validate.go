@@ -46,7 +46,7 @@ func (w *Webhook) judge(ctx context.Context, rules *engine.Engine, review *reque
 	if review.DryRun || w.Cluster == nil {
 		admit()
 	} else if err := w.Cluster.Reserve(ctx, write, admit); err != nil {
-		w.Log.Warn("could not reserve", "object", write.Object.Key.String(), "error", err)
+		w.Log.Warn("could not reserve", "object", write.Object.String(), "error", err)
 		message := "headroom could not reserve this write's connections: " + engine.OneLine(err.Error())
 		// What would be let through whatever the sums are, or fails open, does not wait for them.
 		if !broken && review.SubResource == "" && rules.SettingsFor(write.Object, write.User).Enforcing() {

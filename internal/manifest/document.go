@@ -75,7 +75,7 @@ func (o *Options) readChunk(f *File, c chunk) *reading {
 		if len(result.shared) > 0 {
 			d.node = root
 		}
-		r.readValue(d, "", "")
+		r.readValue(d, outline{})
 	}
 	if failure, broken := errors.AsType[*syntaxError](err); broken {
 		r.broken(c, failure)
@@ -83,47 +83,63 @@ func (o *Options) readChunk(f *File, c chunk) *reading {
 	return r
 }
 
-// readValue reads an object or a list of them. The items of a DeploymentList take their kind from it.
-func (r *reading) readValue(d Document, apiVersion, kind string) {
-	raw := d.json()
-	var items gjson.Result
-	var hasMetadata, hasSpec bool
+// outline is the top level of a value, which says what it is.
+type outline struct {
+	apiVersion, kind     string
+	items                gjson.Result
+	hasMetadata, hasSpec bool
+}
+
+func (o outline) filledFrom(raw []byte) outline {
 	gjson.ParseBytes(raw).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "apiVersion":
-			apiVersion = strings.Clone(value.Str)
+			o.apiVersion = strings.Clone(value.Str)
 		case "kind":
-			kind = strings.Clone(value.Str)
+			o.kind = strings.Clone(value.Str)
 		case "items":
-			items = value
+			o.items = value
+		case "metadata":
+			o.hasMetadata = true
+		case "spec":
+			o.hasSpec = true
 		}
-		hasMetadata, hasSpec = hasMetadata || key.Str == "metadata", hasSpec || key.Str == "spec"
 		return true
 	})
-	switch {
+	return o
+}
+
+// readValue reads an object or a list of them. implied is what the list around it says, as a DeploymentList does.
+func (r *reading) readValue(d Document, implied outline) {
+	raw := d.json()
+	switch top := implied.filledFrom(raw); {
 	case raw[0] == '[' && gjson.GetBytes(raw, "#(apiVersion)").Exists() && gjson.GetBytes(raw, "#(metadata)").Exists():
 		r.reportOrSkip(!r.file.walked, d.lineOf(nil), "this is a bare list of objects, which kubectl does not read; put them in a kind: List")
-	case apiVersion != "" && strings.HasSuffix(kind, "List") && items.Exists():
-		for i, item := range items.Array() {
-			member := d
-			member.item = slices.Concat(d.item, object.Path{"items", strconv.Itoa(i)})
-			member.value = span{d.value.start + item.Index, d.value.start + item.Index + len(item.Raw)}
-			if item.IsObject() {
-				r.readValue(member, apiVersion, strings.TrimSuffix(kind, "List"))
-			}
-		}
-	case kind == "" || apiVersion == "":
+	case top.apiVersion != "" && strings.HasSuffix(top.kind, "List") && top.items.Exists():
+		r.readItems(d, top)
+	case top.kind == "" || top.apiVersion == "":
 		// Other YAML, such as a chart's values, may have one of the two.
-		if hasMetadata && hasSpec && (apiVersion != "" || object.KindNamed(kind) != nil) {
+		if top.hasMetadata && top.hasSpec && (top.apiVersion != "" || object.KindNamed(top.kind) != nil) {
 			r.reportOrSkip(!r.file.patch, d.lineOf(nil), "the object needs both apiVersion and kind")
 		}
-	case strings.HasPrefix(apiVersion, kustomizeGroup):
-	case !r.Reads(apiVersion, kind):
+	case strings.HasPrefix(top.apiVersion, kustomizeGroup):
+	case !r.Reads(top.apiVersion, top.kind):
 		r.others++
 	case r.file.patch:
-		r.reportOrSkip(false, d.lineOf(nil), kind+" is a Kustomize patch; check the folder of its kustomization to have it rendered")
+		r.reportOrSkip(false, d.lineOf(nil), top.kind+" is a Kustomize patch; check the folder of its kustomization to have it rendered")
 	default:
-		r.readObject(&d, apiVersion, kind)
+		r.readObject(&d, top.apiVersion, top.kind)
+	}
+}
+
+func (r *reading) readItems(list Document, top outline) {
+	for i, item := range top.items.Array() {
+		member := list
+		member.item = slices.Concat(list.item, object.Path{"items", strconv.Itoa(i)})
+		member.value = span{list.value.start + item.Index, list.value.start + item.Index + len(item.Raw)}
+		if item.IsObject() {
+			r.readValue(member, outline{apiVersion: top.apiVersion, kind: strings.TrimSuffix(top.kind, "List")})
+		}
 	}
 }
 

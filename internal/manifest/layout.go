@@ -62,12 +62,13 @@ func (l *layout) start(node *yaml.Node) int {
 // skip passes over some characters, and over comments.
 func (l *layout) skip(at int, characters string) int {
 	for at < len(l.text) {
-		if l.text[at] == '#' {
+		switch {
+		case l.text[at] == '#':
 			at = l.lineEnd(at)
-		} else if strings.IndexByte(characters, l.text[at]) >= 0 {
+		case strings.IndexByte(characters, l.text[at]) >= 0:
 			at++
-		} else {
-			break
+		default:
+			return at
 		}
 	}
 	return at

@@ -115,10 +115,19 @@ func (s *splicer) replace(old, value *yaml.Node) error {
 			}
 		}
 		s.truncate(old, len(value.Content))
+		return nil
+	}
+	return s.overwrite(old, value)
+}
+
+// overwrite writes a whole value in place of another.
+func (s *splicer) overwrite(old, value *yaml.Node) error {
+	inline := old.Kind == yaml.ScalarNode && old.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0
+	switch {
 	case old.Kind == yaml.ScalarNode && old.Value == value.Value && old.Tag == value.Tag:
-	case old.Kind == yaml.ScalarNode && old.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && value.Kind == yaml.ScalarNode:
+	case inline && value.Kind == yaml.ScalarNode:
 		s.put(s.start(old), s.end(old), s.scalar(value, old.Style))
-	case old.Kind == yaml.ScalarNode && old.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 || isFlow(old):
+	case inline || isFlow(old):
 		s.put(s.start(old), s.end(old), s.flow(value, s.spreadAt(old)))
 	case old.Kind == value.Kind && old.Kind != yaml.ScalarNode && len(value.Content) > 0:
 		indent, last := s.indentOf(old), old.Content[len(old.Content)-1]
