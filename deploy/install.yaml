@@ -598,9 +598,14 @@ webhooks:
       - name: not-being-deleted
         expression: "!has(object.metadata.deletionTimestamp)"
       - name: not-a-controlled-replicaset
-        expression: "request.kind.kind == 'Job' || !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller))"
-      - name: not-from-the-cronjob-controller
-        expression: "!(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller', 'system:kube-controller-manager'])"
+        expression: >-
+          request.kind.kind == 'Job' ||
+          !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller) ||
+          oldObject != null && has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(o, has(o.controller) && o.controller))
+      - name: not-from-a-job-controller
+        expression: >-
+          !(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller',
+          'system:kube-controller-manager', 'system:serviceaccount:keda:keda-operator'])
 ---
 # Source: headroom/templates/hooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -653,9 +658,14 @@ webhooks:
       - name: not-being-deleted
         expression: "!has(object.metadata.deletionTimestamp)"
       - name: not-a-controlled-replicaset
-        expression: "request.kind.kind == 'Job' || !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller))"
-      - name: not-from-the-cronjob-controller
-        expression: "!(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller', 'system:kube-controller-manager'])"
+        expression: >-
+          request.kind.kind == 'Job' ||
+          !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller) ||
+          oldObject != null && has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(o, has(o.controller) && o.controller))
+      - name: not-from-a-job-controller
+        expression: >-
+          !(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller',
+          'system:kube-controller-manager', 'system:serviceaccount:keda:keda-operator'])
   - name: pods.headroom.dev
     admissionReviewVersions: [v1]
     clientConfig:

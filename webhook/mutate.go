@@ -17,10 +17,12 @@ func (w *Webhook) mutate(_ context.Context, review *request) (*response, error) 
 		return nil, failure{http.StatusBadRequest, review.invalid}
 	}
 	reply := &response{Allowed: true}
-	if review.SubResource != "" || w.glassIsBroken(review.Object.decoded) {
+	if review.SubResource != "" {
 		return reply, nil
 	}
-	mutation, err := w.Engine().Mutate(w.Inventory, review.write())
+	write := review.write()
+	write.GlassBroken = w.glassIsBroken(write.Object)
+	mutation, err := w.Engine().Mutate(w.Inventory, write)
 	if err == nil && len(mutation.Edits) > 0 {
 		err = w.patch(reply, review, mutation)
 	}

@@ -112,13 +112,26 @@ func Check(e *engine.Engine, in *Input, options Options) *report.Report {
 		}
 		return judge(e, inv, s)
 	})...)
+	r.Skipped = append(r.Skipped, uncounted(inv, subjects)...)
+	return r
+}
+
+// uncounted lists what may be missing from the sums.
+func uncounted(inv *inventory.Inventory, subjects []subject) (skipped []manifest.Problem) {
+	if !inv.HasClaims() {
+		return nil
+	}
 	for _, s := range subjects {
 		if s.Kind == object.KindDaemonSet && len(s.Declared.Connections) > 0 && inv.Around(s.Object, nil).Pods().Unknown {
-			r.Skipped = append(r.Skipped, s.problem(s.Declared.ConnectionsField,
+			skipped = append(skipped, s.problem(s.Declared.ConnectionsField,
 				s.String()+": its claim is not counted, since files do not show how many nodes it runs on; add --cluster"))
 		}
+		if s.Autoscaler != nil && inv.Get(s.Autoscaler.Target) == nil {
+			skipped = append(skipped, s.problem("spec.scaleTargetRef", fmt.Sprintf(
+				"%s: its target %s was not found, so its maximum counts in no claim; check the name, --namespace and --with", s.Key, s.Autoscaler.Target)))
+		}
 	}
-	return r
+	return skipped
 }
 
 // mutate replaces the subjects from files with what the mutator makes of them, and returns those.

@@ -86,7 +86,7 @@ func (s *Suite) runRego(ctx context.Context, modules map[string]*ast.Module) err
 		case result.Error != nil:
 			problems = []string{result.Error.Error()}
 		case result.Fail:
-			problems = []string{"its body does not hold; print() shows the values"}
+			problems = []string{"its body does not hold; print() shows the values, and `with input as` must give any parameters too"}
 		}
 		s.record(fmt.Sprintf("%s:%d: %s", result.Location.File, result.Location.Row, result.Name), problems, string(result.Output))
 	}

@@ -91,8 +91,8 @@ func (r *Reserver) Reserve(ctx context.Context, write *engine.Request, admit fun
 	}
 }
 
-func (r *Reserver) raised(write *engine.Request) []inventory.Held {
-	return slices.DeleteFunc(r.inventory.Around(write.Object, &write.Write).Claims(), func(h inventory.Held) bool { return !h.Raised })
+func (r *Reserver) raised(write *engine.Request) []inventory.Hold {
+	return r.inventory.Around(write.Object, &write.Write).Holds()
 }
 
 // mayRaise also holds where the claims are those of another object, which the inventory may not have yet.
@@ -137,7 +137,7 @@ func (r *Reserver) readRelated(ctx context.Context, write *engine.Request) error
 	raised := r.raised(write)
 	for _, kind := range []*object.Kind{object.KindNamed(object.KindHPA), object.KindNamed(object.KindScaledObject)} {
 		_, err := r.list(ctx, kind, workload.Namespace, func(o *object.Object, _ error) {
-			if o != nil && slices.ContainsFunc(raised, func(h inventory.Held) bool { return h.Holder == o.Autoscaler.Target }) {
+			if o != nil && slices.ContainsFunc(raised, func(h inventory.Hold) bool { return object.Key(h.Workload) == o.Autoscaler.Target }) {
 				write.Fresh = append(write.Fresh, o)
 			}
 		})
@@ -152,8 +152,8 @@ func (r *Reserver) readRelated(ctx context.Context, write *engine.Request) error
 func (r *Reserver) attempt(ctx context.Context, write *engine.Request, admit func() bool) (done bool, err error) {
 	writes := writesOf(write)
 	budgets := map[string]*object.Object{}
-	for _, held := range r.raised(write) {
-		for name := held.Budget; name != "" && budgets[name] == nil; name = budgets[name].Budget.Upstream {
+	for _, hold := range r.raised(write) {
+		for name := hold.Budget; name != "" && budgets[name] == nil; name = budgets[name].Budget.Upstream {
 			o, err := r.Get(ctx, object.Key{Kind: object.KindBudget, Name: name})
 			if err != nil || o != nil && !r.inventory.CaughtUp(o.Budget.Status, time.Now()) {
 				return false, err
@@ -167,14 +167,10 @@ func (r *Reserver) attempt(ctx context.Context, write *engine.Request, admit fun
 		return true, nil
 	}
 	wanted := map[string][]api.Reservation{}
-	for _, held := range r.raised(write) {
-		if budgets[held.Root] != nil && held.Total > 0 {
-			wanted[held.Root] = append(wanted[held.Root], api.Reservation{
-				Budget: held.Budget, Workload: api.Reference(held.Holder), Stateful: len(held.Features) > 0, Writes: writes,
-				// More than the capacity, which break glass can admit, would hold back nothing more.
-				Connections: min(held.Total, held.Links[0].Capacity),
-				Expires:     metav1.NewTime(time.Now().Add(inventory.ReservationLife)),
-			})
+	for _, hold := range r.raised(write) {
+		if budgets[hold.Root] != nil && hold.Connections > 0 {
+			hold.Writes, hold.Expires = writes, metav1.NewTime(time.Now().Add(inventory.ReservationLife))
+			wanted[hold.Root] = append(wanted[hold.Root], hold.Reservation)
 		}
 	}
 	for root, reservations := range wanted {

@@ -71,6 +71,10 @@ func (f *feed) run(ctx context.Context) {
 			f.replace(nil, 0)
 		case err != nil && !absent(f.kind, err) && ctx.Err() == nil:
 			f.Log.Warn("could not watch", "resource", f.kind.Resource, "error", err)
+			// No sum depends on VPAs, so a broken CRD of theirs must not keep every replica unready.
+			if f.kind.Name == object.KindVPA && !f.listed {
+				f.replace(nil, 0)
+			}
 		}
 	}, relistPause, 0.25, true)
 }

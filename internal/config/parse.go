@@ -27,7 +27,7 @@ func Parse(file string, text []byte) (*Config, error) {
 		case errors.Is(err, io.EOF):
 			return config, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), spelling.Invisible(string(text)))
 		case isNull(document.Content[0]):
 			continue
 		case seen:

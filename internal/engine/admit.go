@@ -19,6 +19,8 @@ type Request struct {
 	// The stored object's JSON; nil for a create, or a write to the scale subresource.
 	OldRaw []byte
 	User   User
+	// Nothing denies the write, so the only patches are those that keep filled values current.
+	GlassBroken bool
 }
 
 // Verdict is the answer to a request. It is allowed if there are no denials.
@@ -51,10 +53,23 @@ func (r *ratchet) stored() *evaluation {
 	return r.old
 }
 
+// released reports an update that frees an object from its controller. The garbage collector does that when an
+// owner is deleted with its dependents orphaned, and a refusal would leave that owner stuck.
+func (r *ratchet) released() bool {
+	o := r.request.Object
+	if o.Controller != nil || !slices.Contains([]string{object.KindReplicaSet, object.KindJob, object.KindHPA}, o.Kind) {
+		return false
+	}
+	old := r.request.Old()
+	return old != nil && old.Controller != nil
+}
+
 func (r *ratchet) newOrWorse(rule *Rule, f *Finding) bool {
 	switch {
 	case f.Failed:
 		return true
+	case r.released():
+		return false
 	case f.Worse != nil:
 		return *f.Worse
 	case r.stored() == nil:

@@ -67,6 +67,10 @@ func TestUpdatesRatchet(t *testing.T) {
 		"claim lowered":             {claiming("db", 50), claiming("db", 30), "[] [connection-budget]"},
 		"moved onto the pooler":     {claiming("db", 50), claiming("pool", 50), "[] [connection-budget declaration-removed]"},
 		"joins a saturated pooler":  {nil, claiming("pool", 5), "[] [connection-budget]"},
+		"released by its owner":     {workload{Kind: "ReplicaSet", Meta: ownedBy("u0"), Resources: unequal, Declares: "connections=db=90"}, workload{Kind: "ReplicaSet", Resources: unequal, Declares: "connections=db=90"}, "[] [connection-budget memory-equal]"},
+		"given a bound":             {workload{Kind: "CronJob", Declares: "connections=db=90"}, workload{Kind: "CronJob", Declares: "connections=db=90", Spec: "concurrencyPolicy: Forbid"}, "[] [connection-budget]"},
+		"minimum lowered":           {sample.HPA("web", 10, 20), sample.HPA("web", 2, 20), "[] [scale-up-rate]"},
+		"maximum raised":            {sample.HPA("web", 10, 20), sample.HPA("web", 10, 21), "[scale-up-rate] []"},
 		"budget shrinks":            {sample.Budget("db", 100), sample.Budget("db", 10), "[] [connection-budget]"},
 		"pooler opens more":         {pooler(1), pooler(2), "[connection-budget] []"},
 	} {

@@ -64,6 +64,12 @@ func (ev evaluation) ask(rule *Rule, pick func(*program) query, visit func(*ast.
 
 // findings evaluates one rule. A rule that fails is a finding at its own severity.
 func (ev evaluation) findings(rule *Rule) (found []Finding) {
+	// A fault in a parser must cost one finding, not the whole audit or the process.
+	defer func() {
+		if recover() != nil {
+			found = ev.failure(rule, "headroom could not prepare its input")
+		}
+	}()
 	if !rule.guard.passes(ev.source) {
 		return nil
 	}
@@ -82,9 +88,13 @@ func (ev evaluation) findings(rule *Rule) (found []Finding) {
 	})
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		return []Finding{{Rule: rule.ID, Severity: severity, Failed: true, Message: OneLine("rule " + rule.ID + " failed: " + reason)}}
+		return ev.failure(rule, reason)
 	}
 	return found
+}
+
+func (ev evaluation) failure(rule *Rule, reason string) []Finding {
+	return []Finding{{Rule: rule.ID, Severity: ev.severity(rule), Failed: true, Message: OneLine("rule " + rule.ID + " failed: " + reason)}}
 }
 
 // Audit returns all that the rules find in an object as it is written, down to a severity.

@@ -71,6 +71,9 @@ func (e *Engine) Mutate(inv *inventory.Inventory, request *Request) (Mutation, e
 		ev = e.begin(inv.Around(current, &request.Write), settings, true)
 	}
 	var m Mutation
+	if request.GlassBroken {
+		rules = nil
+	}
 	for _, rule := range rules {
 		for _, f := range ev.findings(rule) {
 			if f.Patch != nil && (settings.Mutation() == config.MutationOverwrite || !f.Patch.Overwrites) && r.newOrWorse(rule, &f) {

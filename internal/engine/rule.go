@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
 
@@ -91,13 +90,14 @@ func (r *Rule) check() error {
 	case len(r.Module.definitions(findingsName)) == 0:
 		return errors.New("the rule defines no findings")
 	}
+	known := []string{"Service", "Ingress", "ConfigMap", "Secret", "Namespace", "ServiceAccount", "NetworkPolicy", "PersistentVolumeClaim"}
+	for _, kind := range object.Kinds {
+		known = append(known, kind.Name)
+	}
 	for _, kind := range r.Kinds {
 		// Any name may be a CRD's, but one this near a built-in kind is a slip that would switch the rule off.
-		for _, known := range object.Kinds {
-			near := len(kind) > 7 && levenshtein.ComputeDistance(kind, known.Name) <= 2 || strings.EqualFold(strings.TrimSuffix(kind, "s"), known.Name)
-			if near && object.KindNamed(kind) == nil {
-				return fmt.Errorf("unknown kind %s; did you mean %s? For another project's kind, write Kind.group", kind, known.Name)
-			}
+		if i := slices.IndexFunc(known, func(name string) bool { return spelling.Slip(kind, name) }); i >= 0 && !slices.Contains(known, kind) {
+			return fmt.Errorf("unknown kind %s; did you mean %s? For another project's kind, write Kind.group", kind, known[i])
 		}
 		if kind != workloadsAlias && (kind == "" || kind[0] < 'A' || kind[0] > 'Z') {
 			return fmt.Errorf("%q is not a kind; write it as in a manifest, or write workloads", kind)

@@ -18,7 +18,9 @@ import (
 func (e *Engine) readTables() error {
 	path := ast.MustParseRef("data.tables")
 	compiler, err := e.compileWith(e.modules[slices.IndexFunc(e.modules, func(m *Module) bool { return m.Parsed.Package.Path.Equal(path) })], nil)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "conflicting rules") {
+		return fmt.Errorf("%w; a file under --policies adds to a table with `NAME contains ENTRY`", err)
+	} else if err != nil {
 		return err
 	}
 	q, err := prepare(compiler, path)

@@ -21,17 +21,9 @@ type Pool struct {
 
 // Pool returns the workers that the container starts, or nil if its manifest does not show them.
 func (c *Container) Pool() *Pool {
-	named := false
-	for _, call := range slices.Backward(c.calls) {
-		for i := range c.Runtimes {
-			runtime := &c.Runtimes[i]
-			if !slices.Contains(runtime.Programs, call.Program) {
-				continue
-			}
-			if named = true; runtime.Subcommand == "" || slices.Contains(call.Args, runtime.Subcommand) {
-				return runtime.pool(call.Args, c.byEnding(call.Env))
-			}
-		}
+	pool, named := c.startedPool()
+	if pool != nil {
+		return pool
 	}
 	if named || !slices.ContainsFunc(c.Env, c.impliesPool) {
 		return nil
@@ -51,6 +43,29 @@ func (c *Container) Pool() *Pool {
 		return nil
 	}
 	return best.pool(nil, c.byEnding(c.lookup))
+}
+
+// startedPool reads the last runtime that the command starts, and adds those that it left running before.
+func (c *Container) startedPool() (pool *Pool, named bool) {
+	for _, call := range slices.Backward(c.calls) {
+		i := slices.IndexFunc(c.Runtimes, func(r Runtime) bool { return slices.Contains(r.Programs, call.Program) })
+		if i < 0 {
+			continue
+		}
+		runtime := &c.Runtimes[i]
+		if named = true; runtime.Subcommand != "" && !slices.Contains(call.Args, runtime.Subcommand) || pool != nil && !call.Background {
+			continue
+		}
+		next := runtime.pool(call.Args, c.byEnding(call.Env))
+		if next == nil {
+			return nil, true
+		}
+		if pool != nil {
+			next.Workers, next.Threads = next.Workers+pool.Workers, max(next.Threads, pool.Threads)
+		}
+		pool = next
+	}
+	return pool, named
 }
 
 func (k *Knowledge) impliesPool(v object.EnvVar) bool {
@@ -90,6 +105,9 @@ func (r *Runtime) pool(args []string, env shell.Env) *Pool {
 	}
 	workers, workersStated := r.Workers.find(args, env)
 	threads, threadsStated := r.Threads.find(args, env)
+	if _, configured := shell.Option(args, r.ConfigFlags); configured && !workersStated {
+		return nil
+	}
 	pool := &Pool{Runtime: r.Name, Workers: 1, Threads: 1, Queue: r.Queue}
 	if !workersStated && !threadsStated || workersStated && !readCount(workers, &pool.Workers) || threadsStated && !readCount(threads, &pool.Threads) {
 		return nil

@@ -3,6 +3,7 @@
 package insight
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -35,6 +36,8 @@ type Runtime struct {
 	Programs []string `json:"programs"`
 	// A word that must be among its arguments, such as worker.
 	Subcommand string `json:"subcommand"`
+	// Flags that name a file, in which the workers may be set.
+	ConfigFlags []string `json:"config_flags"`
 	// A variable that holds more arguments.
 	ArgsEnv string  `json:"args_env"`
 	Workers Setting `json:"workers"`
@@ -144,6 +147,9 @@ type Knowledge struct {
 
 // Index prepares tables for use.
 func Index(tables Tables) (*Knowledge, error) {
+	if err := tables.check(); err != nil {
+		return nil, err
+	}
 	k := &Knowledge{
 		Tables: tables, clients: map[string]*Client{}, words: map[string]string{}, ports: map[int]string{},
 		images: map[string]string{}, poolEnv: map[string]bool{}, programs: map[string]bool{"sleep": true},
@@ -193,6 +199,27 @@ func Index(tables Tables) (*Knowledge, error) {
 		},
 	}
 	return k, nil
+}
+
+// check refuses an entry that lacks what it needs, since it would silently match nothing.
+func (t *Tables) check() error {
+	for _, table := range []struct {
+		needs      string
+		incomplete bool
+	}{
+		{"clients needs programs and service", slices.ContainsFunc(t.Clients, func(c Client) bool { return len(c.Programs) == 0 || c.Service == "" })},
+		{"checks needs name, programs and service", slices.ContainsFunc(t.Checks, func(c Command) bool { return c.Name == "" || len(c.Programs) == 0 || c.Service == "" })},
+		{"drivers needs name, pattern and service", slices.ContainsFunc(t.Drivers, func(d Driver) bool { return d.Name == "" || d.Pattern == "" || d.Service == "" })},
+		{"health_paths needs name, service and a suffix that starts with /", slices.ContainsFunc(t.HealthPaths, func(p HealthPath) bool {
+			return p.Name == "" || !strings.HasPrefix(p.Suffix, "/") || p.Service == "" && !p.Listed
+		})},
+		{"services needs a name", slices.ContainsFunc(t.Services, func(s Service) bool { return s.Name == "" })},
+	} {
+		if table.incomplete {
+			return errors.New("data.tables: every entry of " + table.needs)
+		}
+	}
+	return nil
 }
 
 func fill[K comparable, V any](index map[K]V, keys []K, value V) {

@@ -149,3 +149,10 @@ func (inv *Inventory) Claims() (claims []Claim) {
 	slices.SortStableFunc(claims, func(a, b Claim) int { return a.Holder.Compare(b.Holder) })
 	return claims
 }
+
+// HasClaims reports whether any workload claims anything.
+func (inv *Inventory) HasClaims() bool {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	return len(inv.claims) > 0
+}

@@ -50,7 +50,7 @@ func (inv *Inventory) settled(r api.Reservation) bool {
 }
 
 // reserve adds to the ledger what other workloads have reserved on a root beyond their observed claims.
-func (l ledger) reserve(root *object.Object, except []object.Key, now time.Time) {
+func (l ledger) reserve(root *object.Object, except func(object.Key) bool, now time.Time) {
 	type holding struct {
 		workload object.Key
 		budget   string
@@ -58,12 +58,12 @@ func (l ledger) reserve(root *object.Object, except []object.Key, now time.Time)
 	counted := map[holding]sum{}
 	for _, r := range root.Budget.Status.Reservations {
 		h := holding{object.Key(r.Workload), r.Budget}
-		if !r.Expires.After(now) || slices.Contains(except, h.workload) || l.inv.settled(r) {
+		if !r.Expires.After(now) || except(h.workload) || l.inv.settled(r) {
 			continue
 		}
 		before, seen := counted[h]
 		if !seen {
-			before = claimOn(l.inv.claims[h.workload], h.budget).sum()
+			before = l.inv.observed(h.workload, h.budget)
 		}
 		after := before
 		if after.peak = max(before.peak, r.Connections); r.Stateful {

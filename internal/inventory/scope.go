@@ -57,8 +57,6 @@ type Held struct {
 	Raised bool `json:"raised,omitempty"`
 	// For a budget that is not known, the one that was probably meant.
 	Nearest string `json:"nearest,omitempty"`
-	// The name of the budget that holds the chain's reservations.
-	Root string `json:"-"`
 }
 
 func distinct(keys []object.Key) []object.Key {
@@ -81,10 +79,15 @@ func (s Scope) ledgers(holders []object.Key, budgets []string) (after, before le
 			roots = append(roots, root(chain))
 		}
 	}
+	own := func(key object.Key) bool { return key == s.Object.Key || slices.Contains(holders, key) }
+	// A Job's siblings may have taken the room that its CronJob's claim leaves, so they count as part of its rise.
+	ownOrSibling := func(key object.Key) bool {
+		return own(key) || linkOf(s.Object).relation == madeBy && key.Kind == object.KindJob && key.Namespace == s.Object.Namespace
+	}
 	now := time.Now()
 	for _, o := range roots {
-		after.reserve(o, holders, now)
-		before.reserve(o, holders, now)
+		after.reserve(o, own, now)
+		before.reserve(o, ownOrSibling, now)
 	}
 	return after, before
 }
@@ -130,13 +133,13 @@ func (s Scope) describe(h *Held, after, before ledger) {
 		h.Links[i].Closed = !after.get(budgetKey(h.Links[i].Budget)).Budget.Admits(s.Object.Namespace)
 	}
 	if s.write != nil {
-		markRaised(h.Links, before)
-		was := claimOn(before.heldBy(h.Holder), h.Budget)
-		h.Raised = h.Total > was.Total || h.PerPod > was.PerPod || h.sum().stateful > was.sum().stateful
+		// A claim that had no bound counted as nothing, but giving it one raises nothing.
+		if was := claimOn(before.heldBy(h.Holder), h.Budget); !was.Pods.Unbounded || h.PerPod > was.PerPod {
+			markRaised(h.Links, before)
+			h.Raised = h.Total > was.Total || h.PerPod > was.PerPod || h.sum().stateful > was.sum().stateful
+		}
 	}
-	if chain := after.chain(h.Budget); len(chain) > 0 {
-		h.Root = root(chain).Name
-	} else {
+	if len(h.Links) == 0 {
 		h.Unknown, h.Nearest = true, s.nearestBudget(h.Budget)
 	}
 }

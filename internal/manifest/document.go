@@ -75,6 +75,9 @@ func (o *Options) readChunk(f *File, c chunk) *reading {
 		if len(result.shared) > 0 {
 			d.node = root
 		}
+		if line := secondKind(root); line > 0 {
+			r.reportOrSkip(false, c.line+line, "kind is stated twice, so kubectl drops the first object; is a --- missing?")
+		}
 		r.readValue(d, outline{})
 	}
 	if failure, broken := errors.AsType[*syntaxError](err); broken {
@@ -123,6 +126,10 @@ func (r *reading) readValue(d Document, implied outline) {
 			r.reportOrSkip(!r.file.patch, d.lineOf(nil), "the object needs both apiVersion and kind")
 		}
 	case strings.HasPrefix(top.apiVersion, kustomizeGroup):
+	case top.kind == "Template" && gjson.GetBytes(raw, "objects").Exists():
+		r.reportOrSkip(false, d.lineOf(nil), "this is a template; check what `oc process` makes of it")
+	case unknownKind(top.apiVersion, top.kind) != "":
+		r.reportOrSkip(true, d.Line("kind"), unknownKind(top.apiVersion, top.kind))
 	case !r.Reads(top.apiVersion, top.kind):
 		r.others++
 	case r.file.patch:

@@ -45,6 +45,7 @@ var edits = []struct{ before, field, value, after string }{
 	{"a:\n    b: 1\n\n# about z\nz: 1\n", "a.c.d", `2`, "a:\n    b: 1\n    c:\n        d: 2\n\n# about z\nz: 1\n"},
 	{"a:\n- b: |\n    text\n    # not a comment\n- b: 2", "a[0].c", `1`, "a:\n- b: |\n    text\n    # not a comment\n  c: 1\n- b: 2"},
 	{"a:\n  l:\n  - 1\n  - 2", "a.c", `1`, "a:\n  l:\n  - 1\n  - 2\n  c: 1"},
+	{"a:\n  b: 1\n  s:\n  - |\n    text", "a.c", `1`, "a:\n  b: 1\n  c: 1\n  s:\n  - |\n    text"},
 	{"a:  # later\nz: 1\n", "a.b", `1`, "a:  # later\n  b: 1\nz: 1\n"},
 	{"a: null\n", "a.b", `1`, "a:\n  b: 1\n"},
 	{"a: {}\n", "a.b.c", `1`, "a: {b: {c: 1}}\n"},

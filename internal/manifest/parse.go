@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"headroom/internal/object"
+	"headroom/internal/spelling"
 )
 
 var byteOrderMark = []byte("\ufeff")
@@ -99,7 +100,6 @@ func explainYAML(err error, text []byte) *syntaxError {
 		line, _ = strconv.Atoi(number)
 		message = rest
 	}
-	lines := bytes.Split(text, []byte("\n"))
 	switch {
 	case strings.Contains(message, "exceeded max depth"):
 		return tooDeep(line)
@@ -108,10 +108,8 @@ func explainYAML(err error, text []byte) *syntaxError {
 		name := strings.TrimSuffix(strings.TrimPrefix(message, "unknown anchor '"), "' referenced")
 		line = 1 + bytes.Count(text[:max(bytes.Index(text, []byte("*"+name)), 0)], []byte("\n"))
 		message = "an alias names no anchor of this document; text that starts with * needs quotes"
-	case line <= len(lines) && bytes.ContainsRune(lines[line-1][:len(lines[line-1])-len(bytes.TrimLeft(lines[line-1], " \t"))], '\t'):
-		message += " (the line is indented with a tab)"
-	case bytes.Contains(text, []byte("\u00a0")):
-		message += " (the document has a no-break space, which is not a space to YAML)"
+	default:
+		message += spelling.Invisible(string(text))
 	}
 	return &syntaxError{line: line, message: "not valid YAML: " + message}
 }
@@ -194,7 +192,7 @@ func plainKind(text []byte) (apiVersion, kind string) {
 		}
 	}
 	if kinds != 1 || apiVersion == "" || strings.Trim(apiVersion+kind, wordCharacters) != "" || strings.HasSuffix(kind, "List") ||
-		strings.HasPrefix(apiVersion, kustomizeGroup) || bytes.Contains(text, []byte("{{")) {
+		strings.HasPrefix(apiVersion, kustomizeGroup) || kind == "Template" || unknownKind(apiVersion, kind) != "" || bytes.Contains(text, []byte("{{")) {
 		return "", ""
 	}
 	return apiVersion, kind

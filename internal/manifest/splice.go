@@ -62,15 +62,20 @@ func (s *splicer) descend(node *yaml.Node, c *change) error {
 	return s.extend(node, absent.node())
 }
 
-// extend adds keys at the end of a mapping.
+// extend adds keys to a mapping.
 func (s *splicer) extend(node, added *yaml.Node) error {
 	switch {
 	case node.Kind != yaml.MappingNode:
 		return errLayout
 	case !isFlow(node):
-		lastKey := node.Content[len(node.Content)-2]
-		end := s.blockEnd(lastKey.Line, lastKey.Column-1, true)
-		s.put(end, end, s.block(added, lastKey.Column-1))
+		// A line after a block of text can change how that text ends, so the keys go above such entries.
+		last := len(node.Content) - 2
+		for last > 0 && endsInBlockText(node.Content[last+1]) {
+			last -= 2
+		}
+		key := node.Content[last]
+		end := s.blockEnd(key.Line, key.Column-1, true)
+		s.put(end, end, s.block(added, key.Column-1))
 	case len(node.Content) == 0:
 		s.put(s.start(node), s.end(node), s.flow(added, s.spreadAt(node)))
 	default:
@@ -78,6 +83,13 @@ func (s *splicer) extend(node, added *yaml.Node) error {
 		s.put(end, end, ","+s.flowMembers(added, s.spreadWithin(node)))
 	}
 	return nil
+}
+
+func endsInBlockText(node *yaml.Node) bool {
+	if len(node.Content) > 0 {
+		return endsInBlockText(node.Content[len(node.Content)-1])
+	}
+	return node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
 }
 
 // fill gives a value to a key that has none.

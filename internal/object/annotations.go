@@ -3,6 +3,7 @@ package object
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,7 +67,21 @@ func isRead(key string) bool {
 	case defaultContainerKey, manualJobKey, helmHookKey, argoHookKey, behaviorKey, metricsKey, pausedKey:
 		return true
 	}
-	return strings.HasPrefix(key, Prefix)
+	return strings.HasPrefix(key, Prefix) || meantName(key) != ""
+}
+
+// meantName returns threads for a key such as headroom.io/threads or headroom.dev/threads.worker, and otherwise "".
+func meantName(key string) string {
+	const project = "headroom"
+	if len(key) <= len(project) || !strings.EqualFold(key[:len(project)], project) || !strings.ContainsAny(key[len(project):len(project)+1], "./") {
+		return ""
+	}
+	for word := range strings.FieldsFuncSeq(key, func(r rune) bool { return r == '.' || r == '/' }) {
+		if slices.Contains(declaredNames, word) {
+			return word
+		}
+	}
+	return ""
 }
 
 func (a annotations) get(key string) (value string) {

@@ -124,6 +124,8 @@ func (o *Object) declare(layers ...layer) {
 				s := source{annotation: annotation{entry.key, strings.TrimSpace(entry.value)}, layerField: l.field}
 				s.name, s.suffix, s.suffixed = strings.Cut(rest, ".")
 				sources = append(sources, s)
+			} else if name := meantName(entry.key); name != "" {
+				o.fault(source{annotation: entry, layerField: l.field, name: name}, "unknown-key", Prefix+name)
 			}
 		}
 	}

@@ -44,6 +44,14 @@ func TestAnnotationFaults(t *testing.T) {
 	}
 }
 
+func TestAMistypedPrefixIsAFault(t *testing.T) {
+	for key, want := range map[string]int{"headroom.io/threads": 1, "Headroom.dev/threads": 1, "headroom/connections": 1, "example.com/threads": 0, "headroom.io/other": 0} {
+		if faults := sample.Object(t, "{apiVersion: v1, kind: Service, metadata: {name: a, annotations: {"+key+": x}}}").Declared.Faults; len(faults) != want {
+			t.Errorf("%s: got %v", key, faults)
+		}
+	}
+}
+
 func TestInnermostAnnotationDescribesTheDefaultContainer(t *testing.T) {
 	pod := sample.Object(t, `
 apiVersion: batch/v1

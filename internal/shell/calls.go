@@ -28,6 +28,8 @@ type Call struct {
 	Stdin   string   // a here-document or here-string
 	Files   []string // the targets of its redirections
 	Env     Env
+	// The script goes on beside it.
+	Background bool
 }
 
 // Reader finds calls, also behind shells and the programs that run another.

@@ -25,11 +25,9 @@ func (w *walk) script(text string, env Env, arguments []string, depth int) {
 	s := &script{walk: w, outer: env, variables: map[string]string{}, arguments: arguments, depth: depth}
 	// The parser drops NUL, which marks what is unknown, so that goes back to being a variable.
 	text = strings.NewReplacer("\x00", "${", "\x01", "}").Replace(text)
-	// A shell also runs the statements before a syntax error.
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
-		if err != nil {
-			return
-		}
+	// A shell also runs the statements before a syntax error, and the parser returns those along with it.
+	file, _ := syntax.NewParser().Parse(strings.NewReader(text), "")
+	for _, statement := range file.Stmts {
 		s.run(statement)
 	}
 }
@@ -78,7 +76,7 @@ func (s *script) statement(statement *syntax.Stmt) bool {
 	if !isSimple && len(statement.Redirs) == 0 {
 		return true
 	}
-	call := Call{Env: s.environment()}
+	call := Call{Env: s.environment(), Background: statement.Background}
 	for _, redirect := range statement.Redirs {
 		switch {
 		case redirect.Hdoc != nil:

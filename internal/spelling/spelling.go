@@ -32,3 +32,20 @@ func Hint(word string, candidates []string) string {
 	}
 	return ""
 }
+
+// Slip reports whether word is a slip for name: its case, a plural, or in a long name a letter or two.
+func Slip(word, name string) bool {
+	word, name = strings.ToLower(strings.Trim(word, " .")), strings.ToLower(name)
+	return strings.TrimSuffix(word, "s") == name || word == name || len(name) > 6 && len(word) < longestWord && levenshtein.ComputeDistance(word, name) <= 2
+}
+
+// Invisible names a character that breaks YAML and cannot be seen, as a clause to add to a parser's error.
+func Invisible(text string) string {
+	switch {
+	case strings.Contains(text, "\u00a0"):
+		return " (the text has a no-break space, which is not a space to YAML)"
+	case strings.Contains(text, "\n\t") || strings.Contains(text, " \t"):
+		return " (a line is indented with a tab)"
+	}
+	return ""
+}

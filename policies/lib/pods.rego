@@ -25,4 +25,4 @@ counted(1) := "1 pod"
 counted(n) := sprintf("%d pods", [n]) if n != 1
 
 # A placeholder only holds room on a node, and is meant to be evicted.
-is_placeholder(container) if regex.match(`(^|/)pause(-[a-z0-9]+)?([:@][^/]*)?$`, container.image)
+is_placeholder(container) if regex.match(`(^|/)(mirrored-)?pause(-(amd64|arm64|arm|ppc64le|s390x))?([:@][^/]*)?$`, container.image)

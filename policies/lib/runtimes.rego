@@ -19,7 +19,7 @@ runtimes contains runtime if some runtime in [
 		"workers": {"flags": [["pm.max_children"]], "env": _fpm_env}, "implied_by": _fpm_env,
 	},
 	{
-		"name": "gunicorn", "programs": ["gunicorn"], "args_env": "GUNICORN_CMD_ARGS",
+		"name": "gunicorn", "programs": ["gunicorn"], "args_env": "GUNICORN_CMD_ARGS", "config_flags": ["-c", "--config"],
 		"workers": {"flags": [["-w", "--workers"]], "env": ["GUNICORN_WORKERS", "WEB_CONCURRENCY"]},
 		"threads": {"flags": [["--threads"]], "env": ["GUNICORN_THREADS"]},
 		"implied_by": ["GUNICORN_CMD_ARGS", "GUNICORN_WORKERS", "GUNICORN_THREADS"],
@@ -30,7 +30,7 @@ runtimes contains runtime if some runtime in [
 		"implied_by": ["UVICORN_WORKERS"],
 	},
 	{
-		"name": "uWSGI", "programs": ["uwsgi"],
+		"name": "uWSGI", "programs": ["uwsgi"], "config_flags": ["--ini", "--yaml", "--xml"],
 		"workers": {"flags": [["-p", "--processes", "--workers"]], "env": ["UWSGI_PROCESSES", "UWSGI_WORKERS"]},
 		"threads": {"flags": [["--threads"]], "env": ["UWSGI_THREADS"]},
 		"implied_by": ["UWSGI_PROCESSES", "UWSGI_WORKERS", "UWSGI_THREADS"],

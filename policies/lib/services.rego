@@ -51,7 +51,7 @@ services contains service if some service in [
 # Beside the name of a service, these mean a tool for it and not the service: redis-exporter, kafka-ui.
 tool_words contains word if some word in [
 	"exporter", "operator", "ui", "express", "commander", "insight", "client", "cli", "tools", "backup", "dashboards",
-	"connect", "connector", "consumer", "producer", "worker", "api", "app", "manager", "console", "rest", "curator",
+	"connect", "connector", "consumer", "producer", "worker", "api", "app", "manager", "console", "rest", "curator", "admin",
 ]
 
 # These switch off the service that a path or query names: /health?exclude=db, ?db=false, /health/no-db.

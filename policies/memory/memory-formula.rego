@@ -41,7 +41,7 @@ _leader(container) := amount if {
 	amount := memory.stated(container.memory, "limit")
 } else := amount if {
 	amount := memory.stated(container.memory, "request")
-} else := memory.need(container)
+} else := memory.need(container) if count(input.pod.memory) == 0
 
 _lack(container) := sprintf("memory limit %s is below", [memory.show(container.memory.limit)]) if {
 	container.memory.limit

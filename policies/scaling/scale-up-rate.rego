@@ -22,7 +22,8 @@ findings contains {
 	),
 	"subject": "scaleUp",
 	"field": _field,
-	"over": worst.pods - _cap.value,
+	# Measured from one pod, so that lowering the minimum is never worse.
+	"over": headroom.worst_gain(object.union(_scale_up, {"min": 1}), _cap.periodSeconds).pods - _cap.value,
 	"patch": _patch,
 } if {
 	worst := headroom.worst_gain(input.autoscaler.scale_up, input.parameters.periodSeconds)

@@ -80,6 +80,52 @@ func TestBudgetsHoldFromEverySide(t *testing.T) {
 	s.refusesApply("reserved must not be above", sample.Budget("bad", 1, "reserved: 2"))
 }
 
+// race creates objects at the same moment, and returns how many were admitted. The rest must be denied.
+func (s stage) race(count int, manifest func(i int) any) int {
+	var racers sync.WaitGroup
+	codes := make([]int, count)
+	for i := range codes {
+		o := sample.Object(s.t, manifest(i))
+		racers.Go(func() {
+			// Like kubectl, try again when told to.
+			for codes[i] = http.StatusTooManyRequests; codes[i] == http.StatusTooManyRequests; {
+				codes[i] = s.create(o, "").Code
+			}
+		})
+	}
+	racers.Wait()
+	admitted := strings.Count(fmt.Sprint(codes), "201")
+	if admitted+strings.Count(fmt.Sprint(codes), "403") != count {
+		s.t.Fatalf("the race gave %v", codes)
+	}
+	return admitted
+}
+
+func TestRacingJobsAndPoolersNeverOverdraw(t *testing.T) {
+	s := newStage(t, nil)
+	f := s.serveFleet(2)
+	var waiting []any
+	for i := range 10 {
+		waiting = append(waiting, workload{Kind: "StatefulSet", Name: fmt.Sprint("client-", i), Declares: fmt.Sprintf("connections=pool-%d=50", i)})
+	}
+	s.apply(append(waiting, sample.Budget("db", 100), sample.Budget("erp", 50), workload{Kind: "CronJob", Declares: "connections=erp=10", Spec: "concurrencyPolicy: Forbid"})...)
+	for _, replica := range f.replicas {
+		s.awaitMetric(replica, `headroom_budget_demand{budget="erp"}`, 10)
+	}
+	if admitted := s.race(10, func(i int) any {
+		return sample.Budget(fmt.Sprint("pool-", i), 100, "pooler: {upstream: db, mode: transaction, serverConnections: 25}")
+	}); admitted != 4 {
+		t.Errorf("%d poolers were admitted", admitted)
+	}
+	owner := "ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: web, controller: true, uid: " + s.kubectl("", "get", "cronjob/web", "-o", "jsonpath={.metadata.uid}") + "}]"
+	// While none is stored, the CronJob's own claim counts beside their reservations, which may cost one its place.
+	if admitted := s.race(12, func(i int) any {
+		return strings.Replace(workload{Kind: "Job", Name: fmt.Sprint("by-hand-", i), Meta: owner}.String(), "annotations: {", "annotations: {cronjob.kubernetes.io/instantiate: manual", 1)
+	}); admitted < 4 || admitted > 5 {
+		t.Errorf("%d Jobs were admitted", admitted)
+	}
+}
+
 func TestRacingWritesNeverOverdraw(t *testing.T) {
 	s := newStage(t, nil)
 	f := s.serveFleet(3)
@@ -90,23 +136,11 @@ func TestRacingWritesNeverOverdraw(t *testing.T) {
 		}
 	}
 	for round := range 3 {
-		var racers sync.WaitGroup
-		codes := make([]int, 30)
-		for i := range codes {
-			// Half come through a pooler, and race on the same root.
-			racer := claimant(fmt.Sprintf("racer-%d-%d", round, i), 10)
-			racer.Declares = strings.Replace(racer.Declares, "db", []string{"db", "pool"}[i%2], 1)
-			o := sample.Object(t, racer)
-			racers.Go(func() {
-				// Like kubectl, try again when told to.
-				for codes[i] = http.StatusTooManyRequests; codes[i] == http.StatusTooManyRequests; {
-					codes[i] = s.create(o, "").Code
-				}
-			})
-		}
-		racers.Wait()
-		if text := fmt.Sprint(codes); strings.Count(text, "201") != 10 || strings.Count(text, "403") != 20 {
-			t.Fatalf("round %d gave %v", round, codes)
+		// Half come through a pooler, and race on the same root.
+		if admitted := s.race(30, func(i int) any {
+			return workload{Kind: "StatefulSet", Name: fmt.Sprintf("racer-%d-%d", round, i), Declares: "connections=" + []string{"db", "pool"}[i%2] + "=10"}
+		}); admitted != 10 {
+			t.Fatalf("round %d admitted %d", round, admitted)
 		}
 		awaitDemand(100)
 		s.kubectl("", "delete", "statefulsets", "--all", "--wait=false")

@@ -47,8 +47,9 @@ namespaceSelector:
   expression: "!has(object.metadata.deletionTimestamp)"
 {{- end -}}
 
+{{- /* It takes object or oldObject. */ -}}
 {{- define "headroom.controlled" -}}
-has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)
+has({{ . }}.metadata.ownerReferences) && {{ . }}.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)
 {{- end -}}
 
 {{- define "headroom.workloadRules" -}}
@@ -73,7 +74,12 @@ rules:
 matchConditions:
   {{- include "headroom.notDeleting" . | nindent 2 }}
   - name: not-a-controlled-replicaset
-    expression: "request.kind.kind == 'Job' || !({{ include "headroom.controlled" . }})"
-  - name: not-from-the-cronjob-controller
-    expression: "!(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller', 'system:kube-controller-manager'])"
+    expression: >-
+      request.kind.kind == 'Job' ||
+      !({{ include "headroom.controlled" "object" }} ||
+      oldObject != null && {{ include "headroom.controlled" "oldObject" }})
+  - name: not-from-a-job-controller
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:cronjob-controller',
+      'system:kube-controller-manager', 'system:serviceaccount:keda:keda-operator'])
 {{- end -}}

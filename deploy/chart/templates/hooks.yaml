@@ -33,7 +33,7 @@ webhooks:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
     matchConditions:
       - name: bare-pod
-        expression: "!({{ include "headroom.controlled" . }})"
+        expression: "!({{ include "headroom.controlled" "object" }})"
   - name: scale.headroom.dev
     {{- include "headroom.hook" (list . "/validate" "Ignore" 5) | nindent 4 }}
     rules:
