@@ -99,7 +99,7 @@ func TestGuardsChangeNoFinding(t *testing.T) {
 	}
 }
 
-func TestGuardsLetRulesAboutAbsenceRun(t *testing.T) {
+func TestGuardsLetThroughWhatCanHold(t *testing.T) {
 	for _, body := range []string{
 		`not input.cron`,
 		`count([c | c := input.cron]) == 0`,
@@ -108,6 +108,9 @@ func TestGuardsLetRulesAboutAbsenceRun(t *testing.T) {
 		`every c in input.containers { not c.pool }`,
 		`input.cron.schedule == "x" with input.cron as {"schedule": "x"}`,
 		`some _, c in input.containers; c.memory[_].value > 0`,
+		`some c in input.containers; some amount in c.memory; amount.value == 536870912.0`,
+		`limit := input.containers[0].limit_bytes; limit >= 1; 1 < limit; limit != "text"`,
+		`some word in ["a", "web"]; input.name == word`,
 	} {
 		if got := audit(t, mustBuild(t, "", rule("absent", "", `findings contains {"message": "m"} if {`+body+`}`)), workload{}); got != "deny absent: m" {
 			t.Errorf("%s: got %q", body, got)

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -10,38 +12,66 @@ import (
 
 // guard says when a rule cannot have findings, so that it need not be evaluated or even compiled.
 //
-// A Rego body fails if any reference outside a negation or a comprehension is undefined. So for each definition of
-// findings, the guard lists the input paths that it reads in such places. If one of those is absent for every
-// definition, the rule yields nothing. Most rules are about something that most objects lack.
-type guard [][]requirement
+// A Rego body holds only if all its expressions do. For each definition of findings, the guard keeps those that are
+// plain enough to test straight on the facts: a reference that must be defined, `some x in` a list, and a comparison
+// of facts or constants. If these fail for every definition, so would the rule. It is read from the rule's own
+// source, and never decides that there is a finding.
+type guard [][]condition
 
-// requirement is a path into one fact. A nil step stands for any element.
-type requirement struct {
-	fact  int
-	steps []*ast.Term
+type condition struct {
+	operand operand // it must be defined
+	// If above 0, the rest must hold for some element, which goes in this variable.
+	binds int
+	// If set, it must hold for the order of the operand and the other.
+	compares func(order int) bool
+	other    operand
 }
 
-func factIndex(key *ast.Term) int {
-	return slices.IndexFunc(facts.All, func(f facts.Fact) bool { return f.Key.Equal(key) })
+// operand is a constant, or some keys below a variable or a fact.
+type operand struct {
+	constant *ast.Term
+	variable int // 0 for a fact
+	fact     int
+	keys     []*ast.Term
 }
 
-func guardOf(definitions []*ast.Rule) (g guard) {
-	for _, definition := range definitions {
-		var reader bodyReader
+const (
+	mostVariables = 8
+	// Nested loops are left to the evaluator, which has a deadline.
+	mostSteps = 10_000
+)
+
+var comparisons = map[string]func(int) bool{
+	ast.Equal.Name:         func(order int) bool { return order == 0 },
+	ast.NotEqual.Name:      func(order int) bool { return order != 0 },
+	ast.LessThan.Name:      func(order int) bool { return order < 0 },
+	ast.LessThanEq.Name:    func(order int) bool { return order <= 0 },
+	ast.GreaterThan.Name:   func(order int) bool { return order > 0 },
+	ast.GreaterThanEq.Name: func(order int) bool { return order >= 0 },
+}
+
+func guardOf(module *Module) (g guard) {
+	// An author who prints wants to see how far the body gets.
+	if strings.Contains(module.Text, "print(") {
+		return guard{nil}
+	}
+	for _, definition := range module.definitions(findingsName) {
+		reader := bodyReader{names: map[ast.Var]operand{}}
 		// Only a set with no members is known to mean no findings.
 		if definition.Head.RuleKind() == ast.MultiValue {
 			for _, expr := range definition.Body {
 				reader.read(expr)
 			}
 		}
-		g = append(g, reader.required)
+		g = append(g, reader.conditions)
 	}
 	return g
 }
 
 type bodyReader struct {
-	aliases  map[ast.Var]requirement // variables that are bound to a part of the input
-	required []requirement
+	names      map[ast.Var]operand // the variables that stand for a part of the input
+	variables  int
+	conditions []condition
 }
 
 func (b *bodyReader) read(expr *ast.Expr) {
@@ -52,100 +82,124 @@ func (b *bodyReader) read(expr *ast.Expr) {
 	case *ast.Term:
 		b.require(terms)
 	case []*ast.Term:
-		for _, operand := range terms[1:] {
-			b.require(operand)
+		for _, term := range terms[1:] {
+			b.require(term)
 		}
-		if expr.IsAssignment() {
-			b.alias(terms[1], terms[2], false)
+		if len(terms) != 3 {
+			return
+		}
+		left, leftKnown := b.resolve(terms[1])
+		right, rightKnown := b.resolve(terms[2])
+		if name, isName := terms[1].Value.(ast.Var); expr.IsAssignment() && isName && rightKnown {
+			b.names[name] = right
+		} else if compares := comparisons[terms[0].String()]; compares != nil && leftKnown && rightKnown {
+			b.conditions = append(b.conditions, condition{operand: left, compares: compares, other: right})
 		}
 	case *ast.SomeDecl:
 		// some value in collection, or some key, value in collection
 		if call, iterates := terms.Symbols[0].Value.(ast.Call); iterates {
-			b.require(call[len(call)-1])
-			b.alias(call[len(call)-2], call[len(call)-1], true)
+			b.iterate(call[len(call)-2], call[len(call)-1])
 		}
 	}
 }
 
-func (b *bodyReader) alias(name, value *ast.Term, element bool) {
-	variable, isVariable := name.Value.(ast.Var)
-	path, known := b.resolve(value)
-	if !isVariable || !known {
+func (b *bodyReader) iterate(element, collection *ast.Term) {
+	name, isName := element.Value.(ast.Var)
+	list, known := b.resolve(collection)
+	if !isName || !known || b.variables+1 == mostVariables {
+		b.require(collection)
 		return
 	}
-	if element {
-		path.steps = append(slices.Clip(path.steps), nil)
-	}
-	if b.aliases == nil {
-		b.aliases = map[ast.Var]requirement{}
-	}
-	b.aliases[variable] = path
+	b.variables++
+	b.names[name], b.conditions = operand{variable: b.variables}, append(b.conditions, condition{operand: list, binds: b.variables})
 }
 
 func (b *bodyReader) require(term *ast.Term) {
 	if call, isCall := term.Value.(ast.Call); isCall {
-		for _, operand := range call[1:] {
-			b.require(operand)
+		for _, argument := range call[1:] {
+			b.require(argument)
 		}
-	} else if path, known := b.resolve(term); known {
-		b.required = append(b.required, path)
+	} else if ref, isRef := term.Value.(ast.Ref); isRef {
+		if part, known := b.resolve(ast.NewTerm(ref.StringPrefix())); known {
+			b.conditions = append(b.conditions, condition{operand: part})
+		}
 	}
 }
 
-func (b *bodyReader) resolve(term *ast.Term) (path requirement, known bool) {
-	ref, isRef := term.Value.(ast.Ref)
-	if !isRef {
-		return path, false
-	}
-	rest := ref[1:]
-	if head, isVariable := ref[0].Value.(ast.Var); ref[0].Equal(ast.InputRootDocument) && len(rest) > 0 {
-		path.fact, rest = factIndex(rest[0]), rest[1:]
-		known = path.fact >= 0
-	} else if isVariable {
-		path, known = b.aliases[head]
-	}
-	path.steps = slices.Clip(path.steps)
-	for _, step := range rest {
-		if _, isKey := step.Value.(ast.String); !isKey {
-			step = nil
-		}
-		path.steps = append(path.steps, step)
-	}
-	return path, known
-}
-
-// passes reports whether the rule may have findings. It runs for every rule and object, and allocates nothing.
-func (g guard) passes(source *facts.Source) bool {
-definitions:
-	for _, required := range g {
-		for _, r := range required {
-			// A fact that cannot be prepared is reported by the evaluation.
-			if term, err := source.Get(r.fact); err == nil && !exists(term, r.steps) {
-				continue definitions
-			}
-		}
-		return true
-	}
-	return false
-}
-
-func exists(term *ast.Term, steps []*ast.Term) bool {
-	if term == nil || len(steps) == 0 {
-		return term != nil
-	}
+func (b *bodyReader) resolve(term *ast.Term) (part operand, known bool) {
 	switch value := term.Value.(type) {
-	case *ast.Array:
-		for i := 0; steps[0] == nil && i < value.Len(); i++ {
-			if exists(value.Elem(i), steps[1:]) {
-				return true
-			}
+	case ast.String, ast.Number, ast.Boolean:
+		return operand{constant: term}, true
+	case ast.Var:
+		part, known = b.names[value]
+	case ast.Ref:
+		keys := value[1:]
+		if name, isName := value[0].Value.(ast.Var); value[0].Equal(ast.InputRootDocument) && len(keys) > 0 {
+			part.fact, keys = slices.IndexFunc(facts.All, func(f facts.Fact) bool { return f.Key.Equal(value[1]) }), keys[1:]
+			known = part.fact >= 0
+		} else if isName {
+			part, known = b.names[name]
 		}
-	case ast.Object:
-		if steps[0] != nil {
-			return exists(value.Get(steps[0]), steps[1:])
+		part.keys, known = slices.Concat(part.keys, keys), known && len(value.StringPrefix()) == len(value)
+	}
+	return part, known
+}
+
+// passes reports whether the rule may have findings.
+func (g guard) passes(source *facts.Source) bool {
+	for _, conditions := range g {
+		if t := (trial{source: source}); t.holds(conditions) || t.undecided {
+			return true
 		}
-		// Any member may have the rest of the path.
-		return value.Len() > 0
 	}
 	return false
+}
+
+// trial is the test of one definition's conditions.
+type trial struct {
+	source    *facts.Source
+	variables [mostVariables]*ast.Term
+	steps     int
+	undecided bool
+}
+
+func (t *trial) value(o *operand) *ast.Term {
+	term := cmp.Or(o.constant, t.variables[o.variable])
+	if term == nil {
+		var err error
+		term, err = t.source.Get(o.fact)
+		t.undecided = t.undecided || err != nil // the evaluation reports it
+	}
+	for i := 0; term != nil && i < len(o.keys); i++ {
+		term = term.Get(o.keys[i])
+	}
+	return term
+}
+
+func (t *trial) holds(conditions []condition) bool {
+	for i := range conditions {
+		c := &conditions[i]
+		switch value := t.value(&c.operand); {
+		case value == nil:
+			return false
+		case c.binds > 0:
+			return t.holdsForSome(value, c.binds, conditions[i+1:])
+		case c.compares != nil:
+			if other := t.value(&c.other); other == nil || !c.compares(value.Value.Compare(other.Value)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *trial) holdsForSome(collection *ast.Term, variable int, rest []condition) bool {
+	list, isList := collection.Value.(*ast.Array)
+	for i := 0; isList && i < list.Len(); i++ {
+		t.variables[variable], t.steps = list.Elem(i), t.steps+1
+		if t.steps > mostSteps || t.holds(rest) {
+			return true
+		}
+	}
+	return !isList
 }

@@ -73,7 +73,7 @@ func (e *Engine) newRule(id string, module *Module) (*Rule, error) {
 		ID: id, Title: cmp.Or(block.Title, id), Reason: strings.TrimSpace(block.Description), Remedy: strings.TrimSpace(meta.Remedy),
 		Severity: config.ParseSeverity(cmp.Or(meta.Severity, "warn")), Kinds: meta.Kinds, Module: module,
 		Parameters: ast.MustInterfaceToValue(meta.Parameters).(ast.Object),
-		guard:      guardOf(module.definitions(findingsName)), hasFollows: len(module.definitions(followsName)) > 0,
+		guard:      guardOf(module), hasFollows: len(module.definitions(followsName)) > 0,
 		slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
 	rule.canPatch = slices.ContainsFunc(e.Needed(module), (*Module).mentionsPatch)

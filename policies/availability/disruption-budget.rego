@@ -11,13 +11,14 @@
 #   kinds: [PodDisruptionBudget]
 package rules.disruption_budget
 
-findings contains {
-	"message": sprintf("%s %s at %d pods of %s; set maxUnavailable to 1%s", [_setting, effect, pdb.pods, _covered, _instead]),
+findings contains _finding("blocks every drain") if input.disruption_budget.evictable == 0
+
+findings contains _finding("lets all go at once") if input.disruption_budget.evictable == input.disruption_budget.pods
+
+_finding(effect) := {
+	"message": sprintf("%s %s at %d pods of %s; set maxUnavailable to 1%s", [_setting, effect, input.disruption_budget.pods, _covered, _instead]),
 	"subject": effect,
-	"field": sprintf("spec.%s", [object.get(pdb, "setting", "maxUnavailable")]),
-} if {
-	pdb := input.disruption_budget
-	effect := {0: "blocks every drain", pdb.pods: "lets all go at once"}[pdb.evictable]
+	"field": sprintf("spec.%s", [object.get(input.disruption_budget, "setting", "maxUnavailable")]),
 }
 
 default _setting := "neither minAvailable nor maxUnavailable is set, which"
