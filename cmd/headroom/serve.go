@@ -31,6 +31,9 @@ import (
 	"headroom/webhook"
 )
 
+// What a rule may take in the webhook, which the chart gives 256Mi.
+const ruleMemory = 48 << 20
+
 type serveCommand struct {
 	rules             *ruleFlags
 	kube              kubeFlags
@@ -76,7 +79,7 @@ func (c *serveCommand) run(cmd *cobra.Command, paths []string) error {
 	log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 	klog.SetLogger(logr.FromSlogHandler(log.Handler()))
 	runtimelog.SetLogger(logr.FromSlogHandler(log.Handler()))
-	live, err := c.rules.Start(engine.Options{Eager: true, Print: func(line string) { log.Info("print", "text", line) }})
+	live, err := c.rules.Start(engine.Options{Eager: true, MostMemory: ruleMemory, Print: func(line string) { log.Info("print", "text", line) }})
 	if err != nil {
 		return err
 	}

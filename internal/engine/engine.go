@@ -29,6 +29,9 @@ type Options struct {
 	Custom   []policies.File // Rego, without tests
 	Config   *config.Config
 	Deadline time.Duration
+	// MostMemory, if set, is how far the heap may grow while a slow rule runs. In a second, a loop over millions
+	// of items can take more memory than a pod has.
+	MostMemory uint64
 	// Print receives what a rule prints, after the file and line.
 	Print func(line string)
 	// Tracer is told of each step of every evaluation, for coverage.

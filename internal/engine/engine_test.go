@@ -185,6 +185,14 @@ func TestAnEndlessRuleIsCutOffWhileOtherReviewsGoOn(t *testing.T) {
 	stuck.Wait()
 }
 
+func TestAGreedyRuleIsCutOffBeforeItExhaustsMemory(t *testing.T) {
+	e := mustBuild(t, "", rule("greedy", "", `findings contains {"message": "m"} if -1 in numbers.range(1, 1000000000)`))
+	e.options.MostMemory = 16 << 20
+	if got := audit(t, e, workload{}); !strings.Contains(got, "more than 16 MiB of memory") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestCustomRulesReplaceAndExtend(t *testing.T) {
 	e := mustBuild(t, "rules: {named: {parameters: {word: set}}}\noverrides: [{match: {name: other}, rules: {named: {parameters: {word: overridden}}}}]",
 		rule("memory_equal", "kinds: [workloads]", `findings contains {"message": "mine\nalone"}`),

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/metrics"
@@ -48,24 +47,23 @@ func prepare(compiler *ast.Compiler, ref ast.Ref) (query, error) {
 //
 // It takes no context: a review that is in flight at shutdown must finish, and the deadline bounds it.
 func (e *Engine) run(q query, input *ast.Term, slots chan struct{}) (result *ast.Term, err error) {
-	cancel, expired := topdown.NewCancel(), make(chan struct{})
-	timer := time.AfterFunc(e.options.Deadline, func() { cancel.Cancel(); close(expired) })
-	defer timer.Stop()
+	dog := e.watch()
+	defer dog.stop()
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 		evaluation := topdown.NewQuery(q.body).WithCompiler(q.compiler).WithQueryCompiler(q.queryCompiler).
-			WithStore(emptyStore).WithTransaction(emptyTxn).WithInput(input).WithCancel(cancel).
+			WithStore(emptyStore).WithTransaction(emptyTxn).WithInput(input).WithCancel(dog.Cancel).
 			WithMetrics(metrics.NoOp()).WithStrictBuiltinErrors(true).WithPrintHook(printHook(e.options.Print))
 		if e.options.Tracer != nil {
 			evaluation = evaluation.WithQueryTracer(e.options.Tracer)
 		}
 		err = evaluation.Iter(context.Background(), func(bindings topdown.QueryResult) error { result = bindings[resultVar]; return nil })
-	case <-expired:
-		err = context.DeadlineExceeded
+	case <-dog.cut:
+		return nil, dog.reason
 	}
-	if err != nil && cancel.Cancelled() {
-		return nil, fmt.Errorf("it ran past its deadline of %s", e.options.Deadline)
+	if err != nil && dog.Cancelled() {
+		return nil, dog.reason
 	}
 	return result, withoutOperands(err)
 }
