@@ -18,7 +18,9 @@ demo: build
 	@$(WITH) cluster -- go run ./test/demo bin/headroom
 
 test:
-	$(WITH) cluster helm servers -- go test -race -timeout 14m ./...
+	$(WITH) cluster helm -- go test -race $$(go list ./... | grep -v /test/e2e)
+	@# These hold real servers to deadlines, so they get the machine to themselves.
+	$(WITH) cluster servers -- go test -race ./test/e2e
 
 lint:
 	go vet ./...

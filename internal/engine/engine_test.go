@@ -163,15 +163,16 @@ func TestARuleThatGoesWrongIsAFinding(t *testing.T) {
 func TestAnEndlessRuleIsCutOffWhileOtherReviewsGoOn(t *testing.T) {
 	e := mustBuild(t, "", rule("endless", "kinds: [Job], severity: deny", `findings contains {"message": "m"} if {
 		some a in numbers.range(1, 100000); some b in numbers.range(1, 100000); a + b < 0 }`))
-	e.options.Deadline = time.Second
-	job, deployment := sample.Object(t, workload{Kind: "Job"}), sample.Object(t, workload{})
+	job, violator := sample.Object(t, workload{Kind: "Job"}), sample.Object(t, workload{Resources: "{}"})
+	want := summary(e.Admit(inventory.New(), new(Create(violator))).Denials)
+	e.options.Deadline = 3 * time.Second
 	var stuck sync.WaitGroup
 	cutOff := make(chan struct{}, 100)
 	for range cap(e.Rule("endless").slots) + 1 {
 		stuck.Go(func() {
 			// The old object fails in the same way, but a failure never ratchets.
 			verdict := e.Admit(inventory.New(), update(job, job))
-			if cutOff <- struct{}{}; !strings.Contains(summary(verdict.Denials), "past its deadline of 1s") {
+			if cutOff <- struct{}{}; !strings.Contains(summary(verdict.Denials), "past its deadline of 3s") {
 				t.Errorf("got %+v", verdict)
 			}
 		})
@@ -179,7 +180,7 @@ func TestAnEndlessRuleIsCutOffWhileOtherReviewsGoOn(t *testing.T) {
 	for len(e.Rule("endless").slots) < cap(e.Rule("endless").slots) && len(cutOff) == 0 {
 		time.Sleep(time.Millisecond)
 	}
-	if verdict := e.Admit(inventory.New(), new(Create(deployment))); len(verdict.Denials) > 0 || len(cutOff) > 0 {
+	if verdict := e.Admit(inventory.New(), new(Create(violator))); want == "" || summary(verdict.Denials) != want || len(cutOff) > 0 {
 		t.Errorf("the other review waited, or got %+v", verdict)
 	}
 	stuck.Wait()

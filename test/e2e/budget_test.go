@@ -118,10 +118,9 @@ func TestRacingJobsAndPoolersNeverOverdraw(t *testing.T) {
 		t.Errorf("%d poolers were admitted", admitted)
 	}
 	owner := "ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: web, controller: true, uid: " + s.kubectl("", "get", "cronjob/web", "-o", "jsonpath={.metadata.uid}") + "}]"
-	// While none is stored, the CronJob's own claim counts beside their reservations, which may cost one its place.
 	if admitted := s.race(12, func(i int) any {
 		return strings.Replace(workload{Kind: "Job", Name: fmt.Sprint("by-hand-", i), Meta: owner}.String(), "annotations: {", "annotations: {cronjob.kubernetes.io/instantiate: manual", 1)
-	}); admitted < 4 || admitted > 5 {
+	}); admitted != 5 {
 		t.Errorf("%d Jobs were admitted", admitted)
 	}
 }

@@ -22,6 +22,9 @@ import (
 // Namespace is the one that deploy/install.yaml makes.
 const Namespace = "headroom-system"
 
+// envtest complains if no logger is set.
+func init() { runtimelog.SetLogger(logr.Discard()) }
+
 // Cluster is a real kube-apiserver and etcd. It has no nodes, so no pod ever runs.
 type Cluster struct {
 	Folder     string
@@ -35,7 +38,6 @@ type Cluster struct {
 
 // StartCluster starts a cluster. configure, if given, may change the API server's flags first.
 func StartCluster(configure func(*Cluster) error) (c *Cluster, err error) {
-	runtimelog.SetLogger(logr.Discard())
 	c = &Cluster{Env: &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}}
 	if c.Folder, err = os.MkdirTemp("", "headroom-cluster-"); err != nil {
 		return nil, err
