@@ -34,9 +34,17 @@ func Expectations(text string) (all []Expectation) {
 }
 
 // CheckFixture audits a manifest, and returns how the outcome differs from what its comments expect.
-// With strict, a denial by a rule that it does not list is a difference too.
+// With strict, every rule runs, and a denial by one that it does not list is a difference too.
 func CheckFixture(e *engine.Engine, fixture policies.File, strict bool) (problems []string) {
 	file := manifest.Parse(fixture.Name, []byte(fixture.Text), manifest.Options{Namespace: "default", Reads: e.Reads})
+	expectations := Expectations(fixture.Text)
+	if !strict {
+		var ids []string
+		for _, want := range expectations {
+			ids = append(ids, want.Rule)
+		}
+		e = e.Only(ids)
+	}
 	result := audit.Check(e, &audit.Input{Files: []*manifest.File{file}}, audit.Options{})
 	for _, p := range slices.Concat(file.Errors, file.Skipped) {
 		problems = append(problems, fmt.Sprintf("line %d: %s", p.Line, p.Message))
@@ -44,13 +52,12 @@ func CheckFixture(e *engine.Engine, fixture policies.File, strict bool) (problem
 	if len(file.Documents) == 0 && problems == nil {
 		problems = append(problems, "it holds no object of a kind that any rule judges")
 	}
-	expectations := Expectations(fixture.Text)
 	for _, want := range expectations {
 		problems = append(problems, want.differences(e, result.Findings)...)
 	}
 	for _, f := range result.Findings {
 		listed := slices.ContainsFunc(expectations, func(want Expectation) bool { return want.Rule == f.Rule })
-		if f.Failed || strict && !listed && f.Severity == config.Deny {
+		if f.Failed || !listed && f.Severity == config.Deny {
 			problems = append(problems, "unexpected "+f.Rule+": "+f.Message)
 		}
 	}

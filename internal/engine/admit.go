@@ -48,7 +48,7 @@ type ratchet struct {
 
 func (r *ratchet) stored() *evaluation {
 	if old := r.request.Old(); r.old == nil && old != nil {
-		r.old = new(r.ev.begin(r.inv.Around(old, &r.request.Write), r.ev.settings, false))
+		r.old = new(r.ev.begin(r.inv.Around(old, &r.request.Write), r.ev.settings, ""))
 	}
 	return r.old
 }
@@ -92,7 +92,7 @@ func (r *ratchet) newOrWorse(rule *Rule, f *Finding) bool {
 
 // Admit judges a write. A finding denies only if it is new or worse.
 func (e *Engine) Admit(inv *inventory.Inventory, request *Request) Verdict {
-	ev := e.begin(inv.Around(request.Object, &request.Write), e.SettingsFor(request.Object, request.User), false)
+	ev := e.begin(inv.Around(request.Object, &request.Write), e.SettingsFor(request.Object, request.User), "")
 	r, verdict, rules := ratchet{ev: ev, inv: inv, request: request}, Verdict{Overrides: ev.settings.Overrides}, ev.rules()
 	// A write to scale is judged by the lean copy of its parent, so only what the new size changes is worth telling.
 	scaling := request.Object.Raw == nil

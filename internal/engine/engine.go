@@ -54,7 +54,7 @@ type Engine struct {
 // New compiles the built-in and custom rules, and checks the config against them.
 func New(options Options) (*Engine, error) {
 	options.Config, options.Deadline = cmp.Or(options.Config, &config.Config{}), cmp.Or(options.Deadline, DefaultDeadline)
-	e := &Engine{options: options, byKind: map[string][]*Rule{}}
+	e := &Engine{options: options}
 	var err error
 	if e.modules, err = parseAll(policies.Rego(), options.Custom); err != nil {
 		return nil, err
@@ -65,11 +65,7 @@ func New(options Options) (*Engine, error) {
 		}
 	}
 	slices.SortFunc(e.rules, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
-	for _, rule := range e.rules {
-		for _, kind := range rule.judgedKinds() {
-			e.byKind[kind] = append(e.byKind[kind], rule)
-		}
-	}
+	e.route(e.rules)
 	if err := e.compile(); err != nil {
 		return nil, err
 	}
@@ -127,6 +123,22 @@ func (e *Engine) Rule(id string) *Rule {
 		return e.rules[i]
 	}
 	return nil
+}
+
+// Only returns an engine that runs just some of the rules.
+func (e *Engine) Only(ids []string) *Engine {
+	narrow := *e
+	narrow.route(slices.DeleteFunc(slices.Clone(e.rules), func(r *Rule) bool { return !slices.Contains(ids, r.ID) }))
+	return &narrow
+}
+
+func (e *Engine) route(rules []*Rule) {
+	e.byKind = map[string][]*Rule{}
+	for _, rule := range rules {
+		for _, kind := range rule.judgedKinds() {
+			e.byKind[kind] = append(e.byKind[kind], rule)
+		}
+	}
 }
 
 // RuleIDs returns the ID of every rule.

@@ -110,6 +110,7 @@ func TestGuardsLetThroughWhatCanHold(t *testing.T) {
 		`some _, c in input.containers; c.memory[_].value > 0`,
 		`some c in input.containers; some amount in c.memory; amount.value == 536870912.0`,
 		`limit := input.containers[0].limit_bytes; limit >= 1; 1 < limit; limit != "text"`,
+		`not input.controller == "x"; not input.containers[0].unlimited; not input.cron.suspended`,
 		`some word in ["a", "web"]; input.name == word`,
 	} {
 		if got := audit(t, mustBuild(t, "", rule("absent", "", `findings contains {"message": "m"} if {`+body+`}`)), workload{}); got != "deny absent: m" {

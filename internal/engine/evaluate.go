@@ -21,11 +21,11 @@ type evaluation struct {
 	*Engine
 	source   *facts.Source
 	settings config.Applied
-	patching bool // findings are to have their patches
+	patches  string // the mutation mode whose patches are wanted, if any
 }
 
-func (e *Engine) begin(scope inventory.Scope, settings config.Applied, patching bool) evaluation {
-	return evaluation{e, facts.Of(scope, e.knowledge), settings, patching}
+func (e *Engine) begin(scope inventory.Scope, settings config.Applied, patches string) evaluation {
+	return evaluation{e, facts.Of(scope, e.knowledge), settings, patches}
 }
 
 // rules returns those that judge the object: none for what is left to its controller or is being deleted.
@@ -51,7 +51,7 @@ func (ev evaluation) ask(rule *Rule, pick func(*program) query, visit func(*ast.
 	if err != nil {
 		return err
 	}
-	input, err := inputOf(ev.source, compiled.reads, ev.parametersOf(rule, ev.settings), ev.patching)
+	input, err := inputOf(ev.source, compiled.reads, ev.parametersOf(rule, ev.settings), ev.patches)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (ev evaluation) failure(rule *Rule, reason string) []Finding {
 
 // Audit returns all that the rules find in an object as it is written, down to a severity.
 func (e *Engine) Audit(inv *inventory.Inventory, o *object.Object, least config.Severity) (found []Finding) {
-	ev := e.begin(inv.Around(o, nil), e.SettingsFor(o, User{}), true)
+	ev := e.begin(inv.Around(o, nil), e.SettingsFor(o, User{}), config.MutationOverwrite)
 	for _, rule := range ev.rules() {
 		if ev.severity(rule) >= least {
 			found = append(found, ev.findings(rule)...)
@@ -122,5 +122,5 @@ func (e *Engine) Input(inv *inventory.Inventory, o *object.Object, rule *Rule) (
 	if rule != nil {
 		parameters = e.parametersOf(rule, e.SettingsFor(o, User{}))
 	}
-	return inputOf(facts.Of(inv.Around(o, nil), e.knowledge), all, parameters, false)
+	return inputOf(facts.Of(inv.Around(o, nil), e.knowledge), all, parameters, config.MutationOverwrite)
 }

@@ -13,13 +13,14 @@ import (
 // guard says when a rule cannot have findings, so that it need not be evaluated or even compiled.
 //
 // A Rego body holds only if all its expressions do. For each definition of findings, the guard keeps those that are
-// plain enough to test straight on the facts: a reference that must be defined, `some x in` a list, and a comparison
+// plain enough to test straight on the facts: a reference or its negation, `some x in` a list, and a comparison
 // of facts or constants. If these fail for every definition, so would the rule. It is read from the rule's own
 // source, and never decides that there is a finding.
 type guard [][]condition
 
 type condition struct {
 	operand operand // it must be defined
+	negated bool    // it must instead be undefined or false
 	// If above 0, the rest must hold for some element, which goes in this variable.
 	binds int
 	// If set, it must hold for the order of the operand and the other.
@@ -75,7 +76,15 @@ type bodyReader struct {
 }
 
 func (b *bodyReader) read(expr *ast.Expr) {
-	if expr.Negated || len(expr.With) > 0 {
+	if len(expr.With) > 0 {
+		return
+	}
+	if expr.Negated {
+		if term, isTerm := expr.Terms.(*ast.Term); isTerm {
+			if part, known := b.resolve(term); known {
+				b.conditions = append(b.conditions, condition{operand: part, negated: true})
+			}
+		}
 		return
 	}
 	switch terms := expr.Terms.(type) {
@@ -180,6 +189,10 @@ func (t *trial) holds(conditions []condition) bool {
 	for i := range conditions {
 		c := &conditions[i]
 		switch value := t.value(&c.operand); {
+		case c.negated:
+			if value != nil && !value.Equal(ast.InternedTerm(false)) {
+				return false
+			}
 		case value == nil:
 			return false
 		case c.binds > 0:

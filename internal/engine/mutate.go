@@ -56,7 +56,7 @@ func (e *Engine) Mutate(inv *inventory.Inventory, request *Request) (Mutation, e
 	if settings.Mutation() == config.MutationOff || o.Kind == object.KindJob && request.OldRaw != nil {
 		return Mutation{}, nil
 	}
-	r := ratchet{ev: e.begin(inv.Around(o, &request.Write), settings, true), inv: inv, request: request}
+	r := ratchet{ev: e.begin(inv.Around(o, &request.Write), settings, settings.Mutation()), inv: inv, request: request}
 	rules := slices.DeleteFunc(slices.Clone(r.ev.rules()), func(rule *Rule) bool { return !rule.canPatch || r.ev.severity(rule) != config.Deny })
 	followed, err := r.follow(rules)
 	if err != nil {
@@ -68,7 +68,7 @@ func (e *Engine) Mutate(inv *inventory.Inventory, request *Request) (Mutation, e
 		if err != nil {
 			return Mutation{}, err
 		}
-		ev = e.begin(inv.Around(current, &request.Write), settings, true)
+		ev = e.begin(inv.Around(current, &request.Write), settings, settings.Mutation())
 	}
 	var m Mutation
 	if request.GlassBroken {

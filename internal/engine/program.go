@@ -130,10 +130,10 @@ func factsRead(compiler *ast.Compiler) (read []int) {
 }
 
 // inputOf builds an input from some facts and a rule's parameters.
-func inputOf(source *facts.Source, reads []int, parameters ast.Object, patching bool) (*ast.Term, error) {
+func inputOf(source *facts.Source, reads []int, parameters ast.Object, patches string) (*ast.Term, error) {
 	items := make([][2]*ast.Term, 0, 16)
-	if patching {
-		items = append(items, ast.Item(patchingKey, ast.InternedTerm(true)))
+	if patches != "" {
+		items = append(items, ast.Item(patchesKey, ast.InternedTerm(patches)))
 	}
 	for _, i := range reads {
 		term, err := source.Get(i)
@@ -161,7 +161,6 @@ func schemaFor(rule *Rule) *ast.SchemaSet {
 	schema := maps.Clone(inputSchema())
 	properties := maps.Clone(schema["properties"].(map[string]any))
 	properties["parameters"] = map[string]any{"type": "object", "properties": own, "additionalProperties": false}
-	properties[patchingName] = map[string]any{"type": "boolean"}
 	schema["properties"] = properties
 	set := ast.NewSchemaSet()
 	set.Put(ast.SchemaRootRef, schema)

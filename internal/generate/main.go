@@ -56,6 +56,9 @@ func inputSchema() ([]byte, error) {
 		schema.Properties.Set(fact.Name, property)
 	}
 	schema.Properties.Set("parameters", &jsonschema.Schema{Type: "object", Description: "The rule's parameters, as headroom.yaml sets them for this object."})
+	schema.Properties.Set("patches", &jsonschema.Schema{
+		Type: "string", Description: "fill or overwrite: the patches that can be used. A rule may read it to skip work, but its findings must not depend on it.",
+	})
 	text, err := json.MarshalIndent(schema, "", "  ")
 	return append(text, '\n'), errors.Join(commentErr, err)
 }

@@ -21,21 +21,27 @@ _is_binary(quantity) if strings.any_suffix_match(quantity.text, ["Gi", "m"])
 need(container) := {"text": sprintf("%dMi", [container.formula.need_mib]), "value": container.formula.need_bytes}
 
 # The largest of the limit, the request and the need: nothing is ever lowered.
-target(container) := [amount | some amount in amounts; amount.value == most][0] if {
-	amounts := array.concat(
-		[amount | some amount in container.memory],
-		[amount | amount := need(container)],
-	)
-	most := max([amount.value | some amount in amounts])
-	most > 0
-}
+target(container) := need(container) if {
+	container.formula.need_bytes > _bytes(container, "limit")
+	container.formula.need_bytes > _bytes(container, "request")
+} else := container.memory.request if {
+	container.memory.request.value > _bytes(container, "limit")
+} else := container.memory.limit
+
+_bytes(container, side) := object.get(container.memory, [side, "value"], 0)
 
 # Under pod-level memory a raised container can make the pod invalid, so that is left to its author.
 patch(container) := object.union(set_to(container, sides, amount), {"overwrites": _overwrites(container, sides)}) if {
+	_usable(container)
 	count(input.pod.memory) == 0
 	amount := target(container)
 	sides := [side | some side in ["limit", "request"]; _must_change(container.memory, side, amount)]
 } else := null
+
+# Only a missing limit can be filled, so for any other container the work is skipped.
+_usable(container) if container.unlimited
+
+_usable(_) if not input.patches == "fill"
 
 _must_change(memory, side, amount) if memory[side].value != amount.value
 
