@@ -31,9 +31,8 @@ func exitWith(code int) error {
 }
 
 func main() {
-	floor := tuneCollector()
+	paceCollector()
 	err := newRoot().Execute()
-	runtime.KeepAlive(floor)
 	if code, said := errors.AsType[exitCode](err); said {
 		os.Exit(int(code))
 	} else if err != nil {
@@ -71,15 +70,4 @@ func currentVersion() string {
 		return "dev"
 	}
 	return version
-}
-
-// tuneCollector returns a block that must be kept alive. The collector paces itself by the live heap, which here is
-// small beside what each review or file allocates. An untouched block counts as live but takes no memory, and so
-// makes collections rare while the heap is small. The lower percentage keeps a large heap in check.
-func tuneCollector() []byte {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	debug.SetGCPercent(70)
-	return make([]byte, 32<<20)
 }

@@ -29,7 +29,7 @@ type shape struct {
 
 var coreShapes = []shape{
 	{name: "create", containers: 1, envVars: 12, violating: 10},
-	{name: "update", containers: 1, envVars: 14, violating: 10, update: true},
+	{name: "update", containers: 1, envVars: 12, violating: 10, update: true},
 	{name: "create, 200 env vars", containers: 1, envVars: 200, violating: 10},
 }
 
