@@ -9,8 +9,8 @@ import (
 
 // Between two collections the heap may grow by a fixed amount, and a share of what is live.
 const (
-	garbageBytes   = 26 << 20
-	garbagePercent = 60
+	garbageBytes   = 25 << 20
+	garbagePercent = 40
 )
 
 // paceCollector makes collections rare while the heap is small, and keeps a large heap in check. By default the
