@@ -36,7 +36,7 @@ type Options struct {
 	Print func(line string)
 	// Tracer is told of each step of every evaluation, for coverage.
 	Tracer topdown.QueryTracer
-	// Eager compiles every rule now. Otherwise a built-in rule is compiled when an object first needs it.
+	// Eager checks now that every rule compiles, and not only those that a custom file touches.
 	Eager bool
 }
 
@@ -81,7 +81,10 @@ func (e *Engine) compile() error {
 		}
 	}
 	for _, rule := range e.rules {
-		if e.options.Eager || len(e.options.Custom) > 0 && e.touchesCustom(rule.Module) {
+		if e.options.Eager {
+			// The result is not kept: most rules seldom run, and every collection would scan their compilers.
+			steps = append(steps, func() error { _, err := e.compileRule(rule); return err })
+		} else if len(e.options.Custom) > 0 && e.touchesCustom(rule.Module) {
 			steps = append(steps, func() error { _, err := rule.compiled(); return err })
 		}
 	}
