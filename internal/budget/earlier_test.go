@@ -149,7 +149,7 @@ func TestOrphansCountUntilTheyAreAdoptedAndThenOnce(t *testing.T) {
 	if limit := r.Change(r.NewWrite(again, nil)).Claims()[0].Limits[0]; limit.Demand != 80 || limit.Raised {
 		t.Errorf("created again: %+v", limit)
 	}
-	again.Pod().Labels = map[string]string{"app": "another"}
+	again.Pod().Labels = object.Labels{{Key: "app", Value: "another"}}
 	if limit := r.Change(r.NewWrite(again, nil)).Claims()[0].Limits[0]; limit.Demand != 160 {
 		t.Errorf("with a selector that adopts none: %+v", limit)
 	}

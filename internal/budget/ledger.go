@@ -3,7 +3,6 @@
 package budget
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
@@ -162,7 +161,7 @@ func (l *Ledger) Holds(o *object.Object) bool {
 }
 
 func sameNode(a, b *object.Object) bool {
-	return a.Node != nil && maps.Equal(a.Labels, b.Labels) &&
+	return a.Node != nil && slices.Equal(a.Labels, b.Labels) &&
 		slices.EqualFunc(a.Node.Taints, b.Node.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value })
 }
 

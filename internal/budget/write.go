@@ -75,7 +75,7 @@ func (w *Write) findTruth(o *object.Object) {
 func (l *Ledger) adopt(w *Write) (running []object.Earlier) {
 	pod := w.Object.Pod()
 	for _, orphan := range l.Orphans(w.Object.Key) {
-		if pod == nil || !labels.SelectorFromValidatedSet(pod.Labels).Matches(labels.Set(orphan.Labels)) {
+		if pod == nil || !labels.SelectorFromValidatedSet(pod.Labels.Map()).Matches(orphan.Labels) {
 			continue
 		}
 		w.adopts = append(w.adopts, orphan.Key)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -74,7 +75,7 @@ func onlyStatusDiffers(before, after *object.Object) bool {
 		return before.Version < after.Version && settings.Same(before.Data, after.Data)
 	}
 	return before.UID == after.UID && before.Generation == after.Generation && before.Deleting == after.Deleting &&
-		maps.Equal(before.Labels, after.Labels) && before.Declared.SameSource(&after.Declared) &&
+		slices.Equal(before.Labels, after.Labels) && before.Declared.SameSource(&after.Declared) &&
 		reflect.DeepEqual(before.Autoscaler, after.Autoscaler) && reflect.DeepEqual(before.VPA, after.VPA) && reflect.DeepEqual(before.Quota, after.Quota) &&
 		reflect.DeepEqual(before.LimitRange, after.LimitRange)
 }

@@ -82,10 +82,16 @@ type Match struct {
 	Labels    map[string]string
 }
 
+// Labels are those of an object.
+type Labels interface {
+	Has(key string) bool
+	Get(key string) string
+}
+
 // Subject is an object, and in admission the user who writes it.
 type Subject struct {
 	Kind, Namespace, Name string
-	Labels                map[string]string
+	Labels                Labels
 	User                  string
 	Groups                []string
 	OwnerKind, OwnerName  string
@@ -95,7 +101,7 @@ type Subject struct {
 
 func (m *Match) matches(s *Subject) bool {
 	for key, pattern := range m.Labels {
-		if value, has := s.Labels[key]; !has || !anyGlob([]string{pattern}, value) {
+		if s.Labels == nil || !s.Labels.Has(key) || !anyGlob([]string{pattern}, s.Labels.Get(key)) {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"headroom/internal/config"
 )
@@ -43,7 +44,7 @@ func TestOverrides(t *testing.T) {
 			{config.Subject{Namespace: "shop"}, before, "false off deny off"},
 			{config.Subject{Namespace: "batch-1"}, before, "true overwrite warn info"},
 			{config.Subject{Namespace: "batch-1"}, after, "false off deny off"},
-			{config.Subject{Namespace: "batch-1", Kind: "Job", Labels: map[string]string{"team": "data-eng"}}, before, "true overwrite off info"},
+			{config.Subject{Namespace: "batch-1", Kind: "Job", Labels: labels.Set{"team": "data-eng"}}, before, "true overwrite off info"},
 			{config.Subject{Kind: "Job"}, before, "false off deny off"},
 			{config.Subject{Groups: []string{"a", "restorers"}}, before, "true off warn info"},
 		} {

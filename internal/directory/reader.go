@@ -91,7 +91,7 @@ func (r Reader) Runner(x *index.Index, o *object.Object) *Runner {
 	if o.Workload.Job != nil && !sidecar {
 		return nil
 	}
-	return &Runner{o.Key, o.Pod().Labels, found.Servers, sidecar}
+	return &Runner{o.Key, o.Pod().Labels.Map(), found.Servers, sidecar}
 }
 
 // Keep returns a lean copy of an object that still reads the same: it has only the settings that the tables ask about.

@@ -84,7 +84,7 @@ type User struct {
 }
 
 func subjectOf(o *object.Object, user User) config.Subject {
-	subject := config.Subject{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Labels: o.Labels, User: user.Name, Groups: user.Groups}
+	subject := config.Subject{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Labels: &o.Labels, User: user.Name, Groups: user.Groups}
 	if o.Controller != nil {
 		subject.OwnerKind, subject.OwnerName = o.Controller.Kind, o.Controller.Name
 	}

@@ -53,7 +53,7 @@ var All = []Fact{
 	fact("kind", "The object's kind.", func(s *Source) string { return s.Object.Kind }),
 	fact("namespace", "Its namespace; empty if it is cluster-scoped.", func(s *Source) string { return s.Object.Namespace }),
 	fact("name", "Its name.", func(s *Source) string { return s.Object.Name }),
-	fact("labels", "Its own labels.", func(s *Source) map[string]string { return s.Object.Labels }),
+	fact("labels", "Its own labels.", func(s *Source) map[string]string { return s.Object.Labels.Map() }),
 	fact(NamespaceLabels, "The labels of its Namespace, if that is in the cluster or among the files.", (*Source).namespaceLabels),
 	fact("controller", "The kind of its controller, or empty.", (*Source).controller),
 	fact("annotation_faults", "Its headroom.dev/ annotations that cannot be used.", func(s *Source) []object.Fault { return s.Object.Declared.Faults }),

@@ -155,7 +155,7 @@ func (s *Source) namespaceLabels() map[string]string {
 		return nil
 	}
 	labels := map[string]string{corev1.LabelMetadataName: namespace.Name}
-	maps.Copy(labels, namespace.Labels)
+	maps.Copy(labels, namespace.Labels.Map())
 	return labels
 }
 

@@ -91,8 +91,8 @@ func otherEdges(o *object.Object, choose func([][]edge) []edge) []edge {
 	case o.Is(object.PerNode):
 		edges = append(edges, edge{relation: runsPerNode})
 	case o.Is(object.Scalable) && o.Pod() != nil:
-		for key, value := range o.Pod().Labels {
-			edges = append(edges, labelEdge(podsLabelled, o.Namespace, key, value))
+		for _, label := range o.Pod().Labels {
+			edges = append(edges, labelEdge(podsLabelled, o.Namespace, label.Key, label.Value))
 		}
 	}
 	if o.Workload != nil {

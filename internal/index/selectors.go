@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
@@ -22,7 +21,7 @@ func (x *Index) DisruptionBudgets(o *object.Object) (found []*object.Object) {
 	}
 	collect := func(key, value string) {
 		for _, pdb := range x.objects.Of(labelEdge(selectsLabel, o.Namespace, key, value)) {
-			if len(found) == mostDisruptionBudgets && pdb.Name > found[len(found)-1].Name || !pdb.DisruptionBudget.Selector.Matches(labels.Set(o.Pod().Labels)) {
+			if len(found) == mostDisruptionBudgets && pdb.Name > found[len(found)-1].Name || !pdb.DisruptionBudget.Selector.Matches(&o.Pod().Labels) {
 				continue
 			}
 			if at, known := slices.BinarySearchFunc(found, pdb.Key, (*object.Object).Compare); !known {
@@ -31,8 +30,8 @@ func (x *Index) DisruptionBudgets(o *object.Object) (found []*object.Object) {
 		}
 	}
 	collect("", "")
-	for key, value := range o.Pod().Labels {
-		collect(key, value)
+	for _, label := range o.Pod().Labels {
+		collect(label.Key, label.Value)
 	}
 	return found
 }
@@ -45,7 +44,7 @@ func (x *Index) Covered(o *object.Object) (covered []*object.Object) {
 	selector, borrowed := o.DisruptionBudget.Selector, x.HasAny(object.KindRollout)
 	for _, e := range x.narrowest(narrowings(podsLabelled, o.Namespace, selector)) {
 		for _, w := range x.objects.Of(e) {
-			if w.Is(object.Scalable) && w.Pod() != nil && selector.Matches(labels.Set(w.Pod().Labels)) && x.Get(w.Key) == w {
+			if w.Is(object.Scalable) && w.Pod() != nil && selector.Matches(&w.Pod().Labels) && x.Get(w.Key) == w {
 				if covered = append(covered, w); borrowed {
 					covered = append(covered, distinct(x.Borrowers(w.Key))...)
 				}
@@ -63,7 +62,7 @@ func (x *Index) NodesRunning(pod *object.Pod) (count int64) {
 	}
 	candidate := new(corev1.Node)
 	for _, node := range x.objects.Of(kindEdge(object.KindNode, "")) {
-		candidate.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}
+		candidate.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Node.Labels}
 		// An affinity that does not parse matches no node, for the controller too.
 		if matches, _ := required.Match(candidate); matches && !slices.ContainsFunc(node.Node.Taints, untolerated) {
 			count++

@@ -88,7 +88,7 @@ func (h *headerWire) object(apiVersion, kind, namespace string) *Object {
 	o := &Object{
 		Key:        Key{QualifiedKind(apiVersion, kind), cmp.Or(meta.Namespace, namespace), cmp.Or(meta.Name, meta.GenerateName)},
 		APIVersion: apiVersion, UID: meta.UID, Version: ParseVersion(meta.ResourceVersion), Generation: meta.Generation,
-		Labels: meta.Labels, Deleting: meta.DeletionTimestamp != "", Unplaced: meta.Namespace == "",
+		Labels: LabelsOf(meta.Labels), Deleting: meta.DeletionTimestamp != "", Unplaced: meta.Namespace == "",
 	}
 	if o.kind = KindNamed(o.Kind); o.Is(Global) {
 		o.Namespace = ""

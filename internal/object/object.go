@@ -4,7 +4,6 @@ package object
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"unique"
@@ -37,7 +36,7 @@ type Object struct {
 	UID        string
 	Version    int64 // the resource version; 0 if it has none
 	Generation int64
-	Labels     map[string]string
+	Labels     Labels
 	Controller *Owner
 	Deleting   bool
 	// Its manifest states no namespace, so it goes wherever it is applied.
@@ -125,7 +124,7 @@ func (o *Object) Lean() *Object {
 	} else if pod := o.Pod(); pod != nil {
 		workload, leanPod := *o.Workload, *pod
 		leanPod.Containers, leanPod.Volumes, leanPod.memo = slices.Clone(pod.Containers), nil, nil
-		if maps.Equal(pod.Labels, o.Labels) {
+		if slices.Equal(pod.Labels, o.Labels) {
 			leanPod.Labels = o.Labels
 		}
 		for i := range leanPod.Containers {

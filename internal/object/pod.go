@@ -24,7 +24,7 @@ const injectedImage = "auto"
 // Pod is a pod template, or a bare Pod.
 type Pod struct {
 	Field         string // the path of its spec
-	Labels        map[string]string
+	Labels        Labels
 	Containers    []Container // the main ones first
 	Memory, CPU   Resource    // at pod level
 	Volumes       []Volume
@@ -76,7 +76,7 @@ type templateWire struct {
 
 func (w *podSpecWire) shape(field string, labels map[string]string) *Pod {
 	pod := &Pod{
-		Field: field, Labels: labels, memo: new(Memo), RestartPolicy: w.RestartPolicy, GraceSeconds: defaultGraceSeconds,
+		Field: field, Labels: LabelsOf(labels), memo: new(Memo), RestartPolicy: w.RestartPolicy, GraceSeconds: defaultGraceSeconds,
 		Volumes: w.Volumes, NodeSelector: w.NodeSelector, NodeAffinity: w.Affinity.NodeAffinity,
 		Containers: make([]Container, 0, len(w.Containers)+len(w.InitContainers)),
 	}
@@ -178,7 +178,7 @@ type podWire struct {
 }
 
 func (w *podWire) shape(o *Object) error {
-	o.Workload = &Workload{Pod: w.Spec.shape("spec", o.Labels), Replicas: 1, Finished: w.Status.ended()}
+	o.Workload = &Workload{Pod: w.Spec.shape("spec", w.Metadata.Labels), Replicas: 1, Finished: w.Status.ended()}
 	o.Instance = w.Status.instance(o, w.Spec.HostNetwork)
 	o.ChartTest = slices.ContainsFunc(splitList(w.Metadata.Annotations.get(helmHookKey)), func(hook string) bool { return strings.HasPrefix(hook, "test") })
 	o.declare(layer{"metadata", w.Metadata.Annotations})

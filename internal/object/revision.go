@@ -45,7 +45,7 @@ type revisionWire struct {
 
 func (w *revisionWire) shape(o *Object) error {
 	// One whose StatefulSet was deleted without its pods still says what those pods open.
-	if o.Controller != nil || o.Labels[statefulRevisionLabel] != "" {
+	if o.Controller != nil || o.Labels.Get(statefulRevisionLabel) != "" {
 		o.declare(layer{"metadata", w.Metadata.Annotations}, layer{"data.spec.template.metadata", w.Data.Spec.Template.Metadata.Annotations})
 		o.Revision = revisionOf(o, int64(w.Number), 0)
 	}
@@ -89,11 +89,11 @@ func (o *Object) LeftBy() (workload Key, orphan bool) {
 	dash := strings.LastIndexByte(o.Name, '-')
 	switch {
 	case o.Controller != nil || o.Workload == nil || dash < 0:
-	case o.Kind == KindReplicaSet && o.Labels[replicaSetLabel] != "":
+	case o.Kind == KindReplicaSet && o.Labels.Get(replicaSetLabel) != "":
 		return o.Sibling(KindDeployment, o.Name[:dash]), true
-	case o.Kind == KindPod && o.Labels[statefulPodLabel] != "":
+	case o.Kind == KindPod && o.Labels.Get(statefulPodLabel) != "":
 		return o.Sibling(KindStatefulSet, o.Name[:dash]), true
-	case o.Kind == KindPod && o.Labels[revisionLabel] != "":
+	case o.Kind == KindPod && o.Labels.Get(revisionLabel) != "":
 		return o.Sibling(KindDaemonSet, o.Name[:dash]), true
 	}
 	return Key{}, false
@@ -127,8 +127,8 @@ func (w *podStatusWire) instance(o *Object, hostNetwork bool) *Instance {
 			instance.Addresses = append(instance.Addresses, address.Unmap())
 		}
 	}
-	switch owner, hash := o.Controller, o.Labels[revisionLabel]; {
-	case owner == nil && o.Labels[statefulPodLabel] != "":
+	switch owner, hash := o.Controller, o.Labels.Get(revisionLabel); {
+	case owner == nil && o.Labels.Get(statefulPodLabel) != "":
 		instance.Revision = o.Sibling(KindRevision, hash)
 	case owner == nil:
 	case owner.Kind == KindReplicaSet:

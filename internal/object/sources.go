@@ -2,7 +2,6 @@ package object
 
 import (
 	"encoding/base64"
-	"slices"
 	"strings"
 	"sync"
 
@@ -35,13 +34,7 @@ type File struct {
 }
 
 // Get returns the value of a key.
-func (d *Data) Get(key string) (string, bool) {
-	i, found := slices.BinarySearchFunc(d.Entries, key, func(e Entry, key string) int { return strings.Compare(e.Key, key) })
-	if !found {
-		return "", false
-	}
-	return d.Entries[i].Value, true
-}
+func (d *Data) Get(key string) (string, bool) { return valueIn(d.Entries, key) }
 
 // Derived returns what derive makes of the data, and keeps it until another owner asks. It is safe for concurrent use.
 func (d *Data) Derived(owner any, derive func() any) any {
@@ -65,15 +58,6 @@ func (s *scalar) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		*s = scalar(token.String())
 	}
 	return err
-}
-
-func entriesOf(values map[string]scalar) []Entry {
-	entries := make([]Entry, 0, len(values))
-	for key, value := range values {
-		entries = append(entries, Entry{key, string(value)})
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
-	return entries
 }
 
 type configMapWire struct {

@@ -161,8 +161,11 @@ func (w *quotaWire) shape(o *Object) error {
 	return nil
 }
 
-// Node is what, beside its labels, decides whether a DaemonSet runs on a node.
-type Node struct{ Taints []corev1.Taint }
+// Node is what decides whether a DaemonSet runs on a node.
+type Node struct {
+	Labels map[string]string // as the scheduler's library takes them
+	Taints []corev1.Taint
+}
 
 type nodeWire struct {
 	headerWire
@@ -172,7 +175,7 @@ type nodeWire struct {
 }
 
 func (w *nodeWire) shape(o *Object) error {
-	o.Node = &Node{slices.DeleteFunc(w.Spec.Taints, func(taint corev1.Taint) bool {
+	o.Node = &Node{w.Metadata.Labels, slices.DeleteFunc(w.Spec.Taints, func(taint corev1.Taint) bool {
 		// The DaemonSet controller tolerates the taints of node conditions, or they pass.
 		return taint.Effect == corev1.TaintEffectPreferNoSchedule || strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 	})}

@@ -83,7 +83,7 @@ func TestChartOptions(t *testing.T) {
 	var kinds []string
 	for _, o := range sample.Objects(t, rendered) {
 		kinds = append(kinds, o.Kind)
-		if o.Name == "headroom-dashboard" && (!gjson.Valid(gjson.GetBytes(o.Raw, `data.headroom\.json`).Str) || o.Labels["release"] == "" || o.Labels["grafana_dashboard"] == "") {
+		if o.Name == "headroom-dashboard" && (!gjson.Valid(gjson.GetBytes(o.Raw, `data.headroom\.json`).Str) || o.Labels.Get("release") == "" || o.Labels.Get("grafana_dashboard") == "") {
 			t.Errorf("the dashboard is %s", o.Raw)
 		}
 	}
