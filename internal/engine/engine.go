@@ -89,7 +89,7 @@ func (e *Engine) compileUnprepared(known prepared) error {
 	steps := []func() error{func() error { return e.readTables(known.Tables) }}
 	for _, module := range e.modules {
 		if module.Custom && module.RuleID == "" {
-			steps = append(steps, func() error { _, err := e.compile(module, nil); return err })
+			steps = append(steps, func() error { return e.checkLibrary(module) })
 		}
 	}
 	for _, rule := range e.rules {
@@ -110,14 +110,43 @@ func (e *Engine) compileUnprepared(known prepared) error {
 	return errors.Join(distinct...)
 }
 
+// checkLibrary refuses one that does not compile, or that holds what looks like a rule but would silently never run.
+func (e *Engine) checkLibrary(library *Module) error {
+	var callers []*program
+	for _, rule := range e.rules {
+		if slices.Contains(e.Needed(rule.Module), library) {
+			compiled, err := rule.compiled()
+			if err != nil {
+				return err
+			}
+			callers = append(callers, compiled)
+		}
+	}
+	for _, name := range []string{findingsName, "deny", "violation"} {
+		for _, definition := range library.definitions(name) {
+			calls := func(p *program) bool {
+				return p.called(func(*ast.Expr) bool { return true })[p.ruleAt(definition.Location)]
+			}
+			if !slices.ContainsFunc(callers, calls) {
+				return fmt.Errorf("%s: %s would never run, since no rule calls it; a rule is in a package such as rules.my_rule, and defines findings", definition.Location, name)
+			}
+		}
+	}
+	if len(callers) > 0 {
+		return nil
+	}
+	_, err := e.compile(library, nil)
+	return err
+}
+
+// add makes a rule of a module that is one. A package may span files, of which the one with the METADATA counts.
 func (e *Engine) add(module *Module, known preparedModule) error {
+	declares := func(m *Module) bool { return m.Offers == module.Offers && m.metadataBlock() != nil }
 	switch earlier := e.Rule(module.RuleID); {
-	case module.RuleID == "" && module.Custom:
-		return module.checkHelper()
-	case module.RuleID == "":
+	case module.RuleID == "" || module.Custom && !declares(module) && slices.ContainsFunc(e.modules, declares):
 		return nil
 	case earlier != nil:
-		return fmt.Errorf("%s: rule %s is also in %s; a rule is one file", module.Name, earlier.ID, earlier.Module.Name)
+		return fmt.Errorf("%s: rule %s is also in %s; of the files of one rule, only one has METADATA above its package", module.Name, earlier.ID, earlier.Module.Name)
 	}
 	rule, err := e.newRule(module, known)
 	if err != nil {

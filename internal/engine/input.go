@@ -63,6 +63,10 @@ func schemaFor(rule *Rule) *ast.SchemaSet {
 	for _, name := range rule.ParameterNames() {
 		own[name] = map[string]any{}
 	}
+	if len(own) == 0 {
+		// To OPA, a mapping with no known key may have any.
+		own["none; declare it in METADATA, under custom.parameters"] = map[string]any{}
+	}
 	schema := maps.Clone(inputSchema())
 	properties := maps.Clone(schema["properties"].(map[string]any))
 	properties["parameters"] = map[string]any{"type": "object", "properties": own, "additionalProperties": false}

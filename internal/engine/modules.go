@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -62,19 +61,6 @@ func prefixOf(ref ast.Ref) (text string) {
 		text += step.String() + "/"
 	}
 	return text
-}
-
-// plain drops OPA's count of errors, so that each starts with its file and line.
-func plain(err error) error {
-	list, ok := errors.AsType[ast.Errors](err)
-	if !ok {
-		return err
-	}
-	each := make([]error, len(list))
-	for i := range list {
-		each[i] = list[i]
-	}
-	return errors.Join(each...)
 }
 
 // builtinModule parses a file only once it is needed, if its outline has been prepared.
@@ -140,11 +126,11 @@ func (m *Module) definitions(name string) (rules []*ast.Rule) {
 	return rules
 }
 
-// checkHelper refuses what looks like a rule but is in no rule's package, since it would silently never run.
-func (m *Module) checkHelper() error {
-	for _, name := range []string{findingsName, "deny", "violation"} {
-		if found := m.definitions(name); len(found) > 0 {
-			return fmt.Errorf("%s:%d: %s would never run; a rule is in a package such as rules.my_rule, and defines findings", m.Name, found[0].Location.Row, name)
+// metadataBlock returns the METADATA above the package, or nil.
+func (m *Module) metadataBlock() *ast.Annotations {
+	for _, block := range m.Parsed().Annotations {
+		if block.Scope == "package" {
+			return block
 		}
 	}
 	return nil

@@ -15,14 +15,6 @@ import (
 	"headroom/internal/facts"
 )
 
-// NewCompiler returns a compiler that takes rules just as the engine does.
-func NewCompiler() *ast.Compiler { return newCompiler(func(ast.Ref) {}) }
-
-func newCompiler(canPatch func(rule ast.Ref)) *ast.Compiler {
-	return ast.NewCompiler().WithCapabilities(Capabilities()).WithEnablePrintStatements(true).
-		WithStageAfterID(ast.StageRewriteLocalVars, optionalPatches(canPatch))
-}
-
 // program is a module and what it needs, compiled. Each rule has its own, so that a run which needs few starts quickly.
 type program struct {
 	compiler *ast.Compiler
@@ -31,26 +23,6 @@ type program struct {
 	canPatch bool
 	// Those of a rule.
 	findings, follows query
-}
-
-// compile also checks the input against a schema, if one is given.
-func (e *Engine) compile(module *Module, schemas *ast.SchemaSet) (p *program, err error) {
-	parsed := map[string]*ast.Module{}
-	for _, m := range e.Needed(module) {
-		parsed[m.Name] = m.Parsed()
-	}
-	p = &program{path: module.Parsed().Package.Path}
-	p.compiler = newCompiler(func(rule ast.Ref) { p.canPatch = p.canPatch || rule.Equal(p.path) }).WithSchemas(schemas)
-	if p.compiler.Compile(parsed); p.compiler.Failed() {
-		return nil, plain(p.compiler.Errors)
-	}
-	if p.data, err = e.dataFor(p.compiler); err == nil && module.RuleID != "" {
-		p.findings, err = p.prepare(p.ref(findingsName))
-	}
-	if err == nil && module.RuleID != "" && len(p.compiler.GetRules(p.ref(followsName))) > 0 {
-		p.follows, err = p.prepare(p.ref(followsName))
-	}
-	return p, err
 }
 
 func (p *program) ref(name string) ast.Ref { return p.path.Append(ast.StringTerm(name)) }
@@ -66,8 +38,7 @@ type plan struct {
 }
 
 func (p *program) plan() *plan {
-	findings, follows := p.compiler.GetRules(p.ref(findingsName)), p.compiler.GetRules(p.ref(followsName))
-	slices.SortFunc(findings, func(a, b *ast.Rule) int { return a.Location.Compare(b.Location) })
+	findings, follows := p.definitions(findingsName), p.definitions(followsName)
 	reads := partRead(p.compiler, slices.Concat(findings, follows))
 	named := reads.Keys[facts.NamespaceLabels] != nil
 	reads.Settle()

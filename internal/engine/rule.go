@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -62,22 +63,18 @@ type metadata struct {
 var customKeys = []string{"remedy", "severity", "kinds", "parameters"}
 
 func metadataOf(module *Module) (*metadata, error) {
-	blocks := module.Parsed().Annotations
-	i := slices.IndexFunc(blocks, func(a *ast.Annotations) bool { return a.Scope == "package" })
-	if i < 0 {
+	block := module.metadataBlock()
+	if block == nil {
 		return nil, errors.New("a rule needs a METADATA block above its package, with custom.kinds; `headroom policy new` writes one")
 	}
-	for key := range blocks[i].Custom {
+	for key := range block.Custom {
 		if !slices.Contains(customKeys, key) {
 			return nil, fmt.Errorf("unknown METADATA key custom.%s%s", key, spelling.Hint(key, customKeys))
 		}
 	}
-	meta := &metadata{Title: blocks[i].Title, Description: blocks[i].Description}
-	if err := json.Unmarshal(util.MustMarshalJSON(blocks[i].Custom), meta); err != nil || meta.parameters() == nil {
+	meta := &metadata{Title: block.Title, Description: block.Description}
+	if err := json.Unmarshal(util.MustMarshalJSON(block.Custom), meta); err != nil || meta.parameters() == nil {
 		return nil, errors.New("in METADATA, remedy and severity are text, kinds is a list and parameters is a mapping")
-	}
-	if len(module.definitions(findingsName)) == 0 {
-		return nil, errors.New("the rule defines no findings")
 	}
 	return meta, nil
 }
@@ -128,18 +125,32 @@ func (r *Rule) check() error {
 	case len(r.Kinds) == 0:
 		return errors.New("custom.kinds must list the kinds that the rule judges, such as [Deployment] or [workloads]")
 	}
-	known := []string{"Service", "Ingress", "ConfigMap", "Secret", "ServiceAccount", "NetworkPolicy", "PersistentVolumeClaim"}
-	for _, kind := range object.Kinds {
-		known = append(known, kind.Name)
-	}
 	for _, kind := range r.Kinds {
-		// Any name may be a CRD's, but one this near a built-in kind is a slip that would switch the rule off.
-		if i := slices.IndexFunc(known, func(name string) bool { return spelling.Slip(kind, name) }); i >= 0 && !slices.Contains(known, kind) {
-			return fmt.Errorf("unknown kind %s; did you mean %s? For another project's kind, write Kind.group", kind, known[i])
+		if err := checkKind(kind); err != nil {
+			return err
 		}
-		if kind != workloadsAlias && !slices.Contains(known, kind) && (kind == "" || kind[0] < 'A' || kind[0] > 'Z') {
-			return fmt.Errorf("%q is not a kind; write it as in a manifest, or write workloads", kind)
-		}
+	}
+	return nil
+}
+
+// groupForm is that of Kubernetes' own short groups, or a domain. A version in front of one is kubectl's spelling.
+var groupForm, versioned = regexp.MustCompile(`^(apps|batch|autoscaling|policy|extensions|[a-z0-9-]+(\.[a-z0-9-]+)+)$`), regexp.MustCompile(`^v\d+((alpha|beta)\d+)?\.`)
+
+// checkKind refuses what no object can have, since the rule would never run.
+func checkKind(kind string) error {
+	known := []string{workloadsAlias, "Service", "Ingress", "ConfigMap", "Secret", "ServiceAccount", "NetworkPolicy", "PersistentVolumeClaim"}
+	for _, own := range object.Kinds {
+		known = append(known, own.Name)
+	}
+	_, group, _ := strings.Cut(kind, ".")
+	switch near := slices.IndexFunc(known, func(name string) bool { return spelling.Slip(kind, name) }); {
+	case slices.Contains(known, kind):
+	case near >= 0: // Any name may be a CRD's, but one this near is a slip.
+		return fmt.Errorf("unknown kind %s; did you mean %s? For another project's kind, write Kind.group", kind, known[near])
+	case kind == "" || kind[0] < 'A' || kind[0] > 'Z':
+		return fmt.Errorf("%q is not a kind; write it as in a manifest, or write workloads", kind)
+	case group != "" && (!groupForm.MatchString(group) || versioned.MatchString(group)):
+		return fmt.Errorf("in the kind %s, %s is not an API group; write Kind or Kind.group, with no version", kind, group)
 	}
 	return nil
 }
