@@ -66,3 +66,17 @@ func TestWhatCouldNeverWorkIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestNamespacesAreReadForEveryRuleThatMaySeeTheirLabels(t *testing.T) {
+	for body, want := range map[string]bool{
+		`input.namespace_labels.tier`:                      true,
+		`object.union(input, {}).namespace_labels.tier`:    true,
+		`some k in ["namespace_labels"]; input[k].tier`:    true,
+		`input.labels.tier`:                                false,
+		`object.get(input, ["object", "metadata"], false)`: false,
+	} {
+		if mustBuild(t, "", rule("a", "", `findings contains {"message": "m"} if {`+body+`}`)).ReadsNamespaceLabels() != want {
+			t.Errorf("%s: want %t", body, want)
+		}
+	}
+}

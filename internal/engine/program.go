@@ -33,16 +33,13 @@ type plan struct {
 	Reads      *facts.Part `json:"reads"`
 	CanPatch   bool        `json:"can_patch,omitzero"`
 	HasFollows bool        `json:"has_follows,omitzero"`
-	// It names that fact, as opposed to taking the input as a whole.
-	NamespaceLabels bool `json:"namespace_labels,omitzero"`
 }
 
 func (p *program) plan() *plan {
 	findings, follows := p.definitions(findingsName), p.definitions(followsName)
 	reads := partRead(p.compiler, slices.Concat(findings, follows))
-	named := reads.Keys[facts.NamespaceLabels] != nil
 	reads.Settle()
-	return &plan{guardOf(findings), reads, p.canPatch || len(follows) > 0, len(follows) > 0, named}
+	return &plan{guardOf(findings), reads, p.canPatch || len(follows) > 0, len(follows) > 0}
 }
 
 const resultVar = ast.Var("result")
@@ -83,7 +80,8 @@ func withoutOperands(err error) error {
 	if !ok || failure.Location == nil {
 		return err
 	}
-	message := failure.Message
+	// What follows the first line is the values that were in conflict.
+	message, _, _ := strings.Cut(failure.Message, ":\n")
 	if builtin, _, named := strings.Cut(message, ":"); named && failure.Code == topdown.BuiltinErr {
 		message = builtin + " refused its argument"
 	}

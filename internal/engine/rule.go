@@ -15,6 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/util"
 
 	"headroom/internal/config"
+	"headroom/internal/facts"
 	"headroom/internal/object"
 	"headroom/internal/spelling"
 )
@@ -47,7 +48,7 @@ type Rule struct {
 // CanPatch is false for a rule that is sure to have no patch.
 func (r *Rule) CanPatch() bool { return r.plan.CanPatch }
 
-func (r *Rule) readsNamespaceLabels() bool { return r.plan.NamespaceLabels }
+func (r *Rule) readsNamespaceLabels() bool { return r.plan.Reads.Under(facts.NamespaceLabels) != nil }
 
 // metadata is a rule's METADATA. The last four are under custom.
 type metadata struct {
