@@ -73,7 +73,7 @@ func TestNamespacesAreReadForEveryRuleThatMaySeeTheirLabels(t *testing.T) {
 		`object.union(input, {}).namespace_labels.tier`:    true,
 		`some k in ["namespace_labels"]; input[k].tier`:    true,
 		`input.labels.tier`:                                false,
-		`object.get(input, ["object", "metadata"], false)`: false,
+		`object.get(input, ["object", "kind"], "") == "a"`: false,
 	} {
 		if mustBuild(t, "", rule("a", "", `findings contains {"message": "m"} if {`+body+`}`)).ReadsNamespaceLabels() != want {
 			t.Errorf("%s: want %t", body, want)
