@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +18,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/util"
 
+	"headroom/internal/spelling"
 	"headroom/policies"
 )
 
@@ -44,20 +50,44 @@ var (
 	manifestLine = regexp.MustCompile(`(?m)^\x{feff}?apiVersion:`)
 )
 
+// namedAsData reports the names under which OPA's bundles have their data.
+func (f DataFile) namedAsData() bool {
+	name := path.Base(policies.Unflatten(filepath.ToSlash(f.Name)))
+	return strings.TrimSuffix(name, path.Ext(name)) == "data"
+}
+
+// decode returns nil for a file that is empty, or a manifest that is not named as data.
+func (f DataFile) decode() (*ast.Term, error) {
+	text, unmarshal := []byte(strings.TrimPrefix(f.Text, "\ufeff")), util.Unmarshal
+	if path.Ext(f.Name) == ".json" {
+		unmarshal = util.UnmarshalJSON
+	}
+	if !f.namedAsData() && manifestLine.Match(text) || len(bytes.TrimSpace(text)) == 0 {
+		return nil, nil
+	} else if len(f.Text) > MostFileBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of 1 MiB", f.Name)
+	}
+	var decoded any
+	err := unmarshal(text, &decoded)
+	if syntax, located := errors.AsType[*json.SyntaxError](err); located {
+		return nil, fmt.Errorf("%s:%d: %w", f.Name, 1+bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n")), err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w%s", f.Name, err, spelling.Invisible(f.Text))
+	}
+	term := ast.NewTerm(ast.MustInterfaceToValue(decoded))
+	if decoded == nil || !f.namedAsData() && textAt(term, "apiVersion") != "" && textAt(term, "kind") != "" {
+		return nil, nil
+	}
+	return term, nil
+}
+
 func readData(files []DataFile) (*documents, error) {
 	root := ast.NewObject()
 	for _, file := range files {
-		if manifestLine.MatchString(file.Text) {
-			continue
-		} else if len(file.Text) > MostFileBytes {
-			return nil, fmt.Errorf("%s: larger than the limit of 1 MiB", file.Name)
-		}
-		var decoded any
-		if err := util.Unmarshal([]byte(file.Text), &decoded); err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		}
-		term := ast.NewTerm(ast.MustInterfaceToValue(decoded))
-		if decoded == nil || textAt(term, "apiVersion") != "" && textAt(term, "kind") != "" {
+		term, err := file.decode()
+		if err != nil {
+			return nil, err
+		} else if term == nil {
 			continue
 		}
 		for _, folder := range slices.Backward(strings.FieldsFunc(file.Folder, func(r rune) bool { return r == '/' })) {
@@ -86,32 +116,44 @@ func (e *Engine) Store() (storage.Store, error) {
 // dataFor returns the data that compiled modules need, and refuses a reference to what nothing defines, which could
 // never hold. The files are parsed only if a reference may lead to them, so others of their kind can lie beside the rules.
 func (e *Engine) dataFor(compiler *ast.Compiler) (data *documents, err error) {
-	open := openReferences(compiler)
+	open, supplied := openReferences(compiler)
 	if len(open) == 0 {
 		return noDocuments(), nil
 	}
 	if data, err = e.data(); err != nil {
 		return nil, err
 	}
-	inFiles := func(path ast.Ref) bool { _, missing := data.root.Find(path[1:]); return missing == nil }
 	for _, term := range open {
-		if path := term.Value.(ast.Ref).ConstantPrefix(); len(compiler.GetRules(path)) == 0 && !inFiles(path) {
-			return nil, fmt.Errorf("%s: nothing defines %s: it is in no Rego file and no data file", term.Location, path)
+		ref := term.Value.(ast.Ref).ConstantPrefix()
+		overlaps := func(target ast.Ref) bool { return ref.HasPrefix(target) || target.HasPrefix(ref) }
+		if len(compiler.GetRules(ref)) == 0 && !data.has(ref) && !slices.ContainsFunc(supplied, overlaps) {
+			return nil, fmt.Errorf("%s: nothing defines %s: %s", term.Location, ref, data.whyMissing(ref))
 		}
 	}
 	for _, name := range util.KeysSorted(compiler.Modules) {
 		for _, rule := range compiler.Modules[name].Rules {
-			if path := rule.Ref().GroundPrefix(); inFiles(path) {
-				return nil, fmt.Errorf("%s: a data file defines %s too", rule.Location, path)
+			if ref := rule.Ref().GroundPrefix(); data.has(ref) {
+				return nil, fmt.Errorf("%s: a data file defines %s too", rule.Location, ref)
 			}
 		}
 	}
 	return data, nil
 }
 
-// openReferences returns those into data that lead neither into a Rego rule, nor to what `with` supplies.
-func openReferences(compiler *ast.Compiler) (open []*ast.Term) {
-	var supplied []ast.Ref
+func (d *documents) has(ref ast.Ref) bool {
+	_, missing := d.root.Find(ref[1:])
+	return missing == nil
+}
+
+func (d *documents) whyMissing(ref ast.Ref) string {
+	if parent := ref[:len(ref)-1]; len(parent) > 1 && d.has(parent) {
+		return fmt.Sprintf("no data file has that key; if it may be absent, write object.get(%s, %s, DEFAULT)", parent, ref[len(parent)])
+	}
+	return "it is in no Rego file and no data file; a file's place is the path of its folder, and one with an apiVersion counts only if it is named data.yaml or data.json"
+}
+
+// openReferences returns those into data that lead into no Rego rule, and the places that `with` supplies.
+func openReferences(compiler *ast.Compiler) (open []*ast.Term, supplied []ast.Ref) {
 	for _, name := range util.KeysSorted(compiler.Modules) {
 		for _, rule := range compiler.Modules[name].Rules {
 			ast.WalkWiths(rule, func(with *ast.With) bool {
@@ -128,8 +170,5 @@ func openReferences(compiler *ast.Compiler) (open []*ast.Term) {
 			})
 		}
 	}
-	return slices.DeleteFunc(open, func(term *ast.Term) bool {
-		path := term.Value.(ast.Ref).ConstantPrefix()
-		return slices.ContainsFunc(supplied, func(target ast.Ref) bool { return path.HasPrefix(target) || target.HasPrefix(path) })
-	})
+	return open, supplied
 }

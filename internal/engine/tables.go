@@ -27,6 +27,11 @@ func (e *Engine) firstTable() *Module {
 
 // readTables takes the JSON of the built-in tables, if that has been prepared.
 func (e *Engine) readTables(text []byte) (err error) {
+	for _, file := range e.options.Data {
+		if strings.HasPrefix(file.Folder, "tables/") && file.namedAsData() {
+			return fmt.Errorf("%s: a data file cannot add to the tables; a Rego file of the package tables can, and it may read data from another folder", file.Name)
+		}
+	}
 	if text == nil || e.touchesCustom(e.firstTable()) {
 		if text, err = e.evaluateTables(); err != nil {
 			return err

@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"headroom/internal/config"
 	"headroom/internal/engine"
 	"headroom/policies"
@@ -58,7 +61,7 @@ func (s Sources) read() (content snapshot, err error) {
 	if err == nil {
 		content.rego, err = s.Files(isRego)
 	}
-	if err == nil && len(content.rego) > 0 {
+	if err == nil {
 		content.data, err = s.dataFiles()
 	}
 	return content, err
@@ -118,7 +121,9 @@ func readFile(path string) (policies.File, error) {
 		return policies.File{}, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, engine.MostFileBytes+1))
+	// A byte order mark says that the rest is UTF-16, as PowerShell writes it, or UTF-8.
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, engine.MostFileBytes+1))
 	if len(text) > engine.MostFileBytes {
 		err = fmt.Errorf("%s: %w", path, errTooLarge)
 	}

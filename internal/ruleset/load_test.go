@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"headroom/internal/budget"
 	"headroom/internal/config"
 	"headroom/internal/engine"
@@ -47,6 +49,12 @@ func TestADataFileGoesUnderItsFolders(t *testing.T) {
 		{"team.yaml", "word: hello", "nothing defines data.team.word"},
 		{".hidden/team/data.yaml", "word: hello", "nothing defines"},
 		{"team/pod.yaml", "apiVersion: v1\nkind: Pod\nword: hello", "nothing defines"},
+		{"team/data.yaml", "apiVersion: v1\nkind: Pod\nword: hello", "hello"},
+		{"team..data.json", `{"apiVersion": "v1", "kind": "Pod", "word": "hello"}`, "hello"},
+		{"team/data.json", inUTF16(`{"word": "hello"}`), "hello"},
+		{"team/data.json", "{\n\"word\": \"hello\",\n}", "data.json:3: invalid character"},
+		{"team/data.yaml", "other: hello", `write object.get(data.team, "word", DEFAULT)`},
+		{"tables/data.json", `{"shells": ["fish"]}`, "a data file cannot add to the tables"},
 		{"list.json", "[]", "must hold a mapping"},
 		{"team/data.yaml", "word: " + strings.Repeat("x", engine.MostFileBytes), "larger than the limit of 1 MiB"},
 	} {
@@ -54,6 +62,28 @@ func TestADataFileGoesUnderItsFolders(t *testing.T) {
 		if got := said(t, e, err); !strings.Contains(got, row.want) {
 			t.Errorf("%s: got %.200s", row.name, got)
 		}
+	}
+}
+
+func inUTF16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
+}
+
+func TestRegoIsReadAsItIsSaved(t *testing.T) {
+	for _, text := range []string{inUTF16(greeting), "\ufeff" + strings.ReplaceAll(greeting, "\n", "\r\n")} {
+		e, err := folderOf(t, map[string]string{"greeting.rego": text, "team/data.yaml": "word: hello"}).Load(engine.Options{})
+		if got := said(t, e, err); got != "hello" {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestDataThatOneExpressionReplacesIsThereForTheRest(t *testing.T) {
+	const mock = `test_it if findings with data.team as {"word": "mock"}`
+	e, err := folderOf(t, map[string]string{"greeting.rego": greeting + mock, "team/data.yaml": "word: hello"}).Load(engine.Options{})
+	if got := said(t, e, err); got != "hello" {
+		t.Errorf("got %s", got)
 	}
 }
 
