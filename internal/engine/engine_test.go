@@ -189,6 +189,26 @@ _all contains {"message": "m", "patch": _patch}`
 	}
 }
 
+func TestAPatchMayIterate(t *testing.T) {
+	const helpers = `
+_words := ["x", "y"]
+_make(m, p) := {"message": m, "patch": p}`
+	for text, want := range map[string]string{
+		`findings contains {"message": _words[i], "patch": {"set": {"a": _words[i]}}}`:           `x="x" y="y" `,
+		`findings contains f if f := {"message": _words[i], "patch": {"set": {"a": _words[i]}}}`: `x="x" y="y" `,
+		`findings contains _make(_words[i], {"set": {"a": _words[i]}})`:                          `x="x" y="y" `,
+		`findings contains {"message": "m", "patch": {"set": {"a": _words[_]}}}`:                 `m="x" m="y" `,
+	} {
+		got := ""
+		for _, f := range mustBuild(t, "", rule("a", "", text+helpers)).Audit(budget.New(), sample.Object(t, workload{}), config.Deny) {
+			got += fmt.Sprintf("%s=%s ", f.Message, f.Patch.Edits[0].Value)
+		}
+		if got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
 func TestCustomRulesReplaceAndExtend(t *testing.T) {
 	e := mustBuild(t, "rules: {named: {parameters: {word: set}}}\noverrides: [{match: {name: other}, rules: {named: {parameters: {word: overridden}}}}]",
 		rule("memory_equal", "kinds: [workloads]", `findings contains {"message": "mine\nalone"}`),

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -13,30 +14,37 @@ var patchKey = ast.StringTerm("patch")
 // canPatch is told of each rule whose findings may have a patch.
 func optionalPatches(canPatch func(rule ast.Ref)) ast.CompilerStageDefinition {
 	return ast.CompilerStageDefinition{Name: "OptionalPatches", MetricName: "optional_patches", Stage: func(compiler *ast.Compiler) *ast.Error {
-		var patches []*ast.Term
+		var patches, beside []*ast.Term
 		for _, module := range compiler.Modules {
 			if path := module.Package.Path; ruleID(path) != "" {
 				t := &tracing{compiler: compiler}
 				t.follow(ast.NewTerm(path.Append(ast.StringTerm(findingsName))), []*ast.Term{nil}, &frame{})
-				if patches = append(patches, t.patches...); t.lost || len(t.patches) > 0 {
+				if patches, beside = append(patches, t.patches...), append(beside, t.beside...); t.lost || len(t.patches) > 0 {
 					canPatch(path)
 				}
 			}
 		}
 		for i, patch := range patches {
 			if !ast.IsConstant(patch.Value) && !slices.Contains(patches[:i], patch) {
-				patch.Value = orNull(patch)
+				patch.Value = orNull(patch, ast.Var(fmt.Sprint(ast.WildcardPrefix, "patch", i)))
+			}
+		}
+		// In {"message": list[i].name, "patch": f(list[i])}, i must be bound before the patch. A call is evaluated first.
+		for _, term := range beside {
+			if ref, isRef := term.Value.(ast.Ref); isRef && !ref.IsGround() && !slices.Contains(patches, term) {
+				term.Value = ast.Max.Call(ast.ArrayTerm(ast.NewTerm(ref).SetLocation(term.Location)).SetLocation(term.Location)).Value
 			}
 		}
 		return nil
 	}}
 }
 
-// orNull returns array.concat([VALUE | true], [null])[0]. Its terms are new, since the compiler writes to them.
-func orNull(term *ast.Term) ast.Value {
-	at := term.Location
-	values := ast.ArrayComprehensionTerm(ast.NewTerm(term.Value).SetLocation(at), ast.NewBody(ast.NewExpr(ast.NewTerm(ast.Boolean(true)).SetLocation(at)).SetLocation(at)))
-	return ast.Ref{ast.ArrayConcat.Call(values.SetLocation(at), ast.ArrayTerm(ast.NewTerm(ast.Null{})).SetLocation(at)).SetLocation(at), ast.NewTerm(ast.Number("0"))}
+// orNull returns max([[VALUE | true], [null]])[index]: each value that the term has, or null if it has none, since only
+// an empty list sorts before [null]. Its terms are new, since the compiler writes to them.
+func orNull(term *ast.Term, index ast.Var) ast.Value {
+	at := func(value ast.Value) *ast.Term { return ast.NewTerm(value).SetLocation(term.Location) }
+	values := &ast.ArrayComprehension{Term: at(term.Value), Body: ast.NewBody(ast.NewExpr(at(ast.Boolean(true))).SetLocation(term.Location))}
+	return ast.Ref{at(ast.Max.Call(at(ast.NewArray(at(values), at(ast.NewArray(at(ast.Null{})))))).Value), at(index)}
 }
 
 // tracing goes back from a rule's findings to where they are written, through variables, helpers and unions.
@@ -44,6 +52,8 @@ func orNull(term *ast.Term) ast.Value {
 type tracing struct {
 	compiler *ast.Compiler
 	patches  []*ast.Term
+	// The other members of the findings that have one, and the other arguments of the calls that build them.
+	beside []*ast.Term
 	// A finding comes from where it cannot be followed, such as a data file.
 	lost  bool
 	steps int
@@ -89,7 +99,8 @@ func (t *tracing) follow(term *ast.Term, path []*ast.Term, f *frame) {
 			if len(path) > 0 && mayEqual(key, path[0]) {
 				t.follow(member, path[1:], f)
 			} else if len(path) == 0 && key.Equal(patchKey) {
-				t.patches = append(t.patches, f.origin(member))
+				t.patches, t.beside = append(t.patches, f.origin(member)), append(t.beside, f.arguments...)
+				value.Foreach(func(_, other *ast.Term) { t.beside = append(t.beside, other) })
 			}
 			t.lost = t.lost || len(path) == 0 && mayEqual(key, patchKey) && !key.Equal(patchKey)
 		})
@@ -163,7 +174,9 @@ func (t *tracing) variable(name ast.Var, path []*ast.Term, f *frame) {
 	}
 	visit := func(expr *ast.Expr) bool {
 		terms := expr.Operands()
-		if term, isTerm := expr.Terms.(*ast.Term); isTerm {
+		if expr.Negated {
+			return true // it binds nothing
+		} else if term, isTerm := expr.Terms.(*ast.Term); isTerm {
 			if ref, isRef := term.Value.(ast.Ref); isRef && len(ref) > 1 && isIt(ref[len(ref)-1]) {
 				t.follow(term, path, f) // a member of a set
 			}
