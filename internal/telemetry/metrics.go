@@ -80,6 +80,7 @@ func (m *Metrics) Reloaded(err error) {
 var (
 	budgetCapacity = prometheus.NewDesc(namespace+"_budget_capacity", "A budget's capacity in connections.", []string{"budget"}, nil)
 	budgetDemand   = prometheus.NewDesc(namespace+"_budget_demand", "The sum of the claims on a budget at their peak.", []string{"budget"}, nil)
+	budgetExceeded = prometheus.NewDesc(namespace+"_budget_exceeded", "1 while the demand is above any limit of a ConnectionBudget.", []string{"budget"}, nil)
 	reservations   = prometheus.NewDesc(namespace+"_reservations", "Admitted writes that are not known to be over, in the whole cluster.", nil, nil)
 	sumsStale      = prometheus.NewDesc(namespace+"_sums_stale", "1 while the replica cannot vouch for what it knows of a kind, and so admits no rise.", []string{"kind"}, nil)
 )
@@ -90,6 +91,7 @@ type budgetCollector struct{ *admission.Admitter }
 func (budgetCollector) Describe(to chan<- *prometheus.Desc) {
 	to <- budgetCapacity
 	to <- budgetDemand
+	to <- budgetExceeded
 	to <- budgetEstimate
 	to <- budgetUnsized
 	to <- namespaceDemand
@@ -102,12 +104,8 @@ func (c budgetCollector) Collect(to chan<- prometheus.Metric) {
 	status := c.Status()
 	to <- prometheus.MustNewConstMetric(reservations, prometheus.GaugeValue, float64(status.Reservations))
 	for _, kind := range c.Cache.Watched() {
-		stale := 0.0
-		if slices.Contains(status.Doubted, kind.Name) {
-			stale = 1
-		}
 		if kind.Is(object.Summed) || budget.Informs(kind) {
-			to <- prometheus.MustNewConstMetric(sumsStale, prometheus.GaugeValue, stale, kind.Name)
+			to <- prometheus.MustNewConstMetric(sumsStale, prometheus.GaugeValue, oneIf(slices.Contains(status.Doubted, kind.Name)), kind.Name)
 		}
 	}
 	ledger := c.Cache.Snapshot()
@@ -115,5 +113,13 @@ func (c budgetCollector) Collect(to chan<- prometheus.Metric) {
 	for _, standing := range ledger.Standings() {
 		to <- prometheus.MustNewConstMetric(budgetCapacity, prometheus.GaugeValue, float64(standing.Limits[0].Capacity), standing.Name)
 		to <- prometheus.MustNewConstMetric(budgetDemand, prometheus.GaugeValue, float64(standing.Limits[0].Demand), standing.Name)
+		to <- prometheus.MustNewConstMetric(budgetExceeded, prometheus.GaugeValue, oneIf(standing.Exceeded()), standing.Name)
 	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -50,11 +50,11 @@ groups:
         annotations:
           summary: "The serving certificate ends within two weeks."
       - alert: HeadroomBudgetExceeded
-        expr: max by (budget) (headroom_budget_demand) > max by (budget) (headroom_budget_capacity)
+        expr: max by (budget) (headroom_budget_exceeded) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The claims on {{ $labels.budget }} exceed its capacity."
+          summary: "The claims on {{ $labels.budget }} exceed its capacity, or a pooler's server connections."
       - alert: HeadroomBreakGlassUsed
         expr: sum(increase(headroom_break_glass_total{outcome="used"}[15m])) > 0
         labels: {severity: info}
