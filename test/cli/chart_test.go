@@ -35,7 +35,7 @@ func mountConfigMap(t *testing.T, rendered string) string {
 
 const everyOption = `
 mode: warn
-config: {mutation: off, rules: {cpu-limit: off}, scaleUp: {maxPods: 1000000}}
+config: {mutation: off, rules: {cpu-limit: off, request-drift: {severity: info, parameters: {factor: 4}}}, scaleUp: {maxPods: 1000000}}
 extraResources: [{apiGroups: [""], apiVersions: [v1], resources: [services]}]
 certManager: {enabled: true}
 clientCA: "two\nlines"
@@ -98,7 +98,8 @@ func TestChartOptions(t *testing.T) {
 	if output, code := run(t, mountConfigMap(t, rendered), sample.Workload{Resources: "{limits: {cpu: 1}}"}.String(), binary, "check", "-"); code != 0 || !strings.Contains(output, "0 deny, 1 warn, 0 info") {
 		t.Errorf("the rendered config gives %s", output)
 	}
-	for _, values := range []string{"replicas: 1", "mode: audit", "replica: 3", "networkPolicy: {enabled: true}", "config: {mode: warn}"} {
+	for _, values := range []string{"replicas: 1", "mode: audit", "replica: 3", "networkPolicy: {enabled: true}", "config: {mode: warn}",
+		"config: {rules: {memory-equal: wran}}", "config: {rules: {memory-equal: {severity: error}}}", "config: {overrides: [{match: {name: a}, mode: enforced}]}"} {
 		if _, code := render(t, values); code == 0 {
 			t.Errorf("%s was accepted", values)
 		}
