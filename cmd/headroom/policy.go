@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/open-policy-agent/opa/v1/cover"
 	"github.com/spf13/cobra"
 
 	"headroom/internal/author"
@@ -101,7 +100,7 @@ func newPolicyNew(rules *ruleFlags) *cobra.Command {
 }
 
 func newPolicyTest(rules *ruleFlags) *cobra.Command {
-	suite := &author.Suite{Coverage: cover.New()}
+	suite := &author.Suite{}
 	cmd := &cobra.Command{
 		Use: "test [DIR...]", Short: "Run the Rego tests and manifest fixtures in the --policies folders",
 		RunE: func(cmd *cobra.Command, folders []string) error {
@@ -109,7 +108,7 @@ func newPolicyTest(rules *ruleFlags) *cobra.Command {
 				return errors.New("pass the folder to test with --policies DIR")
 			}
 			suite.Out = report.Guard(cmd.OutOrStdout(), report.AsText)
-			e, err := rules.Load(engine.Options{MostMemory: ruleMemory, Tracer: suite.Coverage, Print: func(line string) { fmt.Fprintln(suite.Out, line) }})
+			e, err := rules.Load(engine.Options{MostMemory: ruleMemory, Print: func(line string) { fmt.Fprintln(suite.Out, line) }})
 			if err != nil {
 				return err
 			}

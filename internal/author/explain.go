@@ -3,6 +3,7 @@ package author
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -47,13 +48,13 @@ func Explain(to io.Writer, e *engine.Engine, rule *engine.Rule, files []policies
 	section("Reason", wrap(rule.Reason))
 	section("Remedy", wrap(rule.Remedy))
 	stem := strings.TrimSuffix(rule.Module.Name, ".rego")
-	for _, example := range [][2]string{{"A failing example", ".fail.yaml"}, {"A passing example", ".pass.yaml"}} {
-		for _, file := range files {
-			if file.Name == stem+example[1] {
-				section(example[0], file.Text)
-			}
+	example := func(title, suffix string) {
+		if i := slices.IndexFunc(files, func(file policies.File) bool { return file.Name == stem+suffix }); i >= 0 {
+			section(title, files[i].Text)
 		}
 	}
+	example("A failing example", failingSuffix)
+	example("A passing example", passingSuffix)
 	_, err := io.WriteString(to, text.String())
 	return err
 }

@@ -3,6 +3,7 @@ package author
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,12 @@ import (
 	"headroom/internal/report"
 	"headroom/internal/spelling"
 	"headroom/policies"
+)
+
+// The fixtures of RULE.rego that serve as its examples.
+const (
+	failingSuffix = ".fail.yaml"
+	passingSuffix = ".pass.yaml"
 )
 
 // Expectation is a line of a fixture: `# finds: RULE [TEXT]`, `# not: RULE`, `# sets: RULE FIELD=VALUE` or `# sets: RULE nothing`.
@@ -35,6 +42,18 @@ func Expectations(text string) (all []Expectation) {
 		}
 	}
 	return all
+}
+
+var nearExpectation = regexp.MustCompile(`(?i)^\s*#+\s*(finds?|not|sets?)\s*:\s*(\S+)`)
+
+// misspeltLines finds the comments that name a rule as an expectation does, but would be passed over.
+func misspeltLines(e *engine.Engine, text string) (problems []string) {
+	for i, line := range strings.Split(text, "\n") {
+		if match := nearExpectation.FindStringSubmatch(line); match != nil && e.Rule(match[2]) != nil && Expectations(line) == nil {
+			problems = append(problems, fmt.Sprintf("line %d must start with exactly `# finds:`, `# not:` or `# sets:`", i+1))
+		}
+	}
+	return problems
 }
 
 // CheckFixture audits a manifest, and returns how the outcome differs from what its comments expect.
@@ -83,11 +102,26 @@ func (want Expectation) differences(e *engine.Engine, in *audit.Input, findings 
 	case !want.Found && messages != nil:
 		return []string{fmt.Sprintf("expected no %s finding, got %q", want.Rule, messages)}
 	case want.Found && messages == nil:
-		return []string{"expected a " + want.Rule + " finding, got none"}
+		return []string{"expected a " + want.Rule + " finding, got none" + whyNotRun(e, in, e.Rule(want.Rule))}
 	case want.Sets != "":
 		return want.patchDifferences(e, in)
 	case want.Found && !slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(message, want.Text) }):
 		return []string{fmt.Sprintf("expected a %s finding that says %q, got %q", want.Rule, want.Text, messages)}
 	}
 	return nil
+}
+
+// whyNotRun returns a clause if the rule judged no object of a fixture.
+func whyNotRun(e *engine.Engine, in *audit.Input, rule *engine.Rule) string {
+	ledger, why := in.Ledger(), "; it judges no object in this file, and its kinds are "+strings.Join(rule.Kinds, ", ")
+	for _, o := range manifest.Objects(in.Files) {
+		switch ev := e.EvaluateAsWritten(ledger, o); {
+		case !slices.Contains(ev.Rules(), rule):
+		case ev.Severity(rule) == config.Off:
+			why = "; its severity is off"
+		default:
+			return ""
+		}
+	}
+	return why
 }

@@ -23,22 +23,45 @@ func (want Expectation) patchDifferences(e *engine.Engine, in *audit.Input) []st
 	}
 	holds := len(edits) == 0
 	if want.Sets != "nothing" {
-		field, text, stated := strings.Cut(want.Sets, "=")
-		path, err := object.ParsePath(strings.TrimSpace(field))
-		value := valueOf([]byte(text))
-		if !stated || err != nil || value == nil {
+		path, value := parseAssignment(want.Sets)
+		if value == nil {
 			return []string{"write `# sets: RULE FIELD=VALUE`, with the value in YAML, or `# sets: RULE nothing`"}
 		}
-		holds = slices.ContainsFunc(edits, func(edit object.Edit) bool { return slices.Equal(edit.Path, path) && value.Equal(valueOf(edit.Value)) })
+		holds = slices.ContainsFunc(edits, func(edit object.Edit) bool { return value.Equal(setAt(edit, path)) })
 	}
 	if holds {
 		return nil
 	}
-	got := "nothing"
+	got := "nothing; a patch is made only if it is defined, and for a finding that denies"
 	if len(edits) > 0 {
 		got = describe(edits)
 	}
 	return []string{fmt.Sprintf("expected %s to set %s, but it sets %s", want.Rule, want.Sets, got)}
+}
+
+// parseAssignment reads FIELD=VALUE, where a quoted key of the field may hold an equals sign. Otherwise the value is nil.
+func parseAssignment(text string) (object.Path, *ast.Term) {
+	for i, letter := range text {
+		if letter != '=' {
+			continue
+		}
+		if path, err := object.ParsePath(strings.TrimSpace(text[:i])); err == nil {
+			return path, valueOf([]byte(text[i+1:]))
+		}
+	}
+	return nil, nil
+}
+
+// setAt returns what an edit puts at a path, which may lie within the value that it sets, or nil.
+func setAt(edit object.Edit, path object.Path) *ast.Term {
+	if len(path) < len(edit.Path) || !slices.Equal(edit.Path, path[:len(edit.Path)]) {
+		return nil
+	}
+	within := path[len(edit.Path):]
+	if value, steps := within.Follow(edit.Value); steps == len(within) {
+		return valueOf([]byte(value.Raw))
+	}
+	return nil
 }
 
 func editsOf(e *engine.Engine, in *audit.Input) (edits []object.Edit, err error) {

@@ -38,8 +38,6 @@ type Options struct {
 	MostMemory uint64
 	// Print receives what a rule prints, after the file and line.
 	Print func(line string)
-	// Tracer is told of each step of every evaluation, for coverage.
-	Tracer topdown.QueryTracer
 	// Log is told of a panic. By default that goes to standard error.
 	Log *slog.Logger
 }
@@ -47,6 +45,7 @@ type Options struct {
 // Engine is one set of rules and settings. It is safe for concurrent use.
 type Engine struct {
 	options   Options
+	tracer    topdown.QueryTracer
 	modules   []*Module
 	rules     []*Rule // sorted by ID
 	byKind    map[string][]*Rule
@@ -172,6 +171,13 @@ func (e *Engine) Only(ids []string) *Engine {
 	narrow := *e
 	narrow.route(slices.DeleteFunc(slices.Clone(e.rules), func(r *Rule) bool { return !slices.Contains(ids, r.ID) }))
 	return &narrow
+}
+
+// Traced returns an engine that tells a tracer of each step, and prints nothing. Rules take about twice as long under it.
+func (e *Engine) Traced(tracer topdown.QueryTracer) *Engine {
+	traced := *e
+	traced.tracer, traced.options.Print = tracer, nil
+	return &traced
 }
 
 func (e *Engine) route(rules []*Rule) {

@@ -239,9 +239,14 @@ func (ev *Evaluation) Follows(rule *Rule) (patches []*Patch, err error) {
 	return patches, err
 }
 
+// EvaluateAsWritten starts to judge an object that nobody is writing, with every patch.
+func (e *Engine) EvaluateAsWritten(ledger *budget.Ledger, o *object.Object) *Evaluation {
+	return e.Evaluate(facts.Subject{Ledger: ledger, Object: o}, User{}, time.Now(), config.MutationOverwrite)
+}
+
 // Audit returns all that the rules find in an object as it is written, down to a severity.
 func (e *Engine) Audit(ledger *budget.Ledger, o *object.Object, least config.Severity) (found []Finding) {
-	ev := e.Evaluate(facts.Subject{Ledger: ledger, Object: o}, User{}, time.Now(), config.MutationOverwrite)
+	ev := e.EvaluateAsWritten(ledger, o)
 	for _, rule := range ev.Rules() {
 		if ev.Severity(rule) >= least {
 			found = append(found, ev.Findings(rule)...)
@@ -257,6 +262,6 @@ func (e *Engine) Audit(ledger *budget.Ledger, o *object.Object, least config.Sev
 
 // Input returns every fact of an object, with the parameters of a rule if one is given.
 func (e *Engine) Input(ledger *budget.Ledger, o *object.Object, rule *Rule) *ast.Term {
-	ev := e.Evaluate(facts.Subject{Ledger: ledger, Object: o}, User{}, time.Now(), config.MutationOverwrite)
+	ev := e.EvaluateAsWritten(ledger, o)
 	return ev.inputOf(cmp.Or(rule, &Rule{defaults: ast.ObjectTerm()}), ev.Settings).term(facts.Everything)
 }

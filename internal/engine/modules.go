@@ -136,9 +136,9 @@ func (m *Module) metadataBlock() *ast.Annotations {
 	return nil
 }
 
-// Needed returns a module with all that it refers to, directly or not.
-func (e *Engine) Needed(module *Module) []*Module {
-	found := []*Module{module}
+// Needed returns some modules with all that they refer to, directly or not.
+func (e *Engine) Needed(modules ...*Module) []*Module {
+	found := slices.Clone(modules)
 	for i := 0; i < len(found); i++ {
 		for _, candidate := range e.modules {
 			overlaps := func(use string) bool {

@@ -64,8 +64,8 @@ func (e *Engine) evaluate(q query, input *ast.Term, dog *watchdog) (result *ast.
 	evaluation := topdown.NewQuery(q.body).WithCompiler(q.compiler).WithQueryCompiler(q.queryCompiler).
 		WithStore(q.data.store).WithTransaction(q.data.txn).WithInput(input).WithCancel(dog).
 		WithMetrics(metrics.NoOp()).WithStrictBuiltinErrors(true).WithPrintHook(printHook(e.options.Print))
-	if e.options.Tracer != nil {
-		evaluation = evaluation.WithQueryTracer(e.options.Tracer)
+	if e.tracer != nil {
+		evaluation = evaluation.WithQueryTracer(e.tracer)
 	}
 	err = evaluation.Iter(context.Background(), func(bindings topdown.QueryResult) error { result = bindings[resultVar]; return nil })
 	if dog.reason != nil {
