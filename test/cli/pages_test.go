@@ -15,7 +15,8 @@ var consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 // Each command of a page is run, in order, and must print what the page shows. A line of ... stands for any lines.
 func TestThePagesShowWhatTheCommandsPrint(t *testing.T) {
 	rig.Need(t, "helm")
-	for _, page := range []string{"README.md", "docs/words.md", "docs/connections.md", "docs/getting-started.md", "docs/recipes.md", "docs/repositories.md", "docs/sizing.md"} {
+	for _, page := range []string{"README.md", "docs/words.md", "docs/connections.md", "docs/getting-started.md", "docs/recipes.md", "docs/repositories.md", "docs/sizing.md",
+		"docs/configuration.md", "docs/ci.md", "docs/memory.md", "docs/settings.md"} {
 		folder := t.TempDir()
 		for _, name := range []string{"examples", "testdata"} {
 			if err := os.Symlink(rig.Path(name), filepath.Join(folder, name)); err != nil {
