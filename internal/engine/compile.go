@@ -3,10 +3,12 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
 )
 
 // NewCompiler returns a compiler that takes rules just as the engine does.
@@ -90,8 +92,21 @@ func (p *program) underOwnInput(faults ast.Errors) ast.Errors {
 	})
 	return slices.DeleteFunc(faults, func(fault *ast.Error) bool {
 		rule := p.ruleAt(fault.Location)
-		return rule != nil && !called[rule]
+		return rule != nil && !called[rule] || comparesLikeCollections(fault)
 	})
+}
+
+// comparesLikeCollections reports a fault such as that of container.cpu == {}: OPA takes a schema's every key as required.
+func comparesLikeCollections(fault *ast.Error) bool {
+	sides, isMismatch := fault.Details.(*ast.UnificationErrDetail)
+	if !isMismatch {
+		return false
+	}
+	switch sides.Left.(type) {
+	case *types.Object, *types.Array:
+		return reflect.TypeOf(sides.Left) == reflect.TypeOf(sides.Right)
+	}
+	return false
 }
 
 // called returns the Rego rules that findings and follows lead to, through the expressions that it may enter.

@@ -174,14 +174,15 @@ _make(m, p) := {"message": m, "patch": p}
 _again(p) := _make("m", p)
 _all contains {"message": "m", "patch": _patch}`
 	for text, want := range map[string]string{
-		`findings contains _make("m", _patch)`:                                     "deny a: m",
-		`findings contains _again(_patch)`:                                         "deny a: m",
-		`findings contains f if f := _again({"set": {"a": input.labels.a}})`:       "deny a: m",
-		`findings contains f if some f in _all`:                                    "deny a: m",
-		`findings := _all | {f | f := {"message": "m", "patch": _patch}}`:          "deny a: m",
-		`findings contains {"message": "m", "patch": p} if p := _patch`:            "",
-		`findings contains {"message": "m"} if is_object({"patch": input.cron})`:   "",
-		`findings := {{"message": "m", "patch": _patch}} if input.name == "other"`: "",
+		`findings contains _make("m", _patch)`:                                                 "deny a: m",
+		`findings contains _again(_patch)`:                                                     "deny a: m",
+		`findings contains f if f := _again({"set": {"a": input.labels.a}})`:                   "deny a: m",
+		`findings contains f if some f in _all`:                                                "deny a: m",
+		`findings := _all | {f | f := {"message": "m", "patch": _patch}}`:                      "deny a: m",
+		`findings contains f if { some f in _all; f = {"message": _, "patch": p}; p == null }`: "deny a: m",
+		`findings contains {"message": "m", "patch": p} if p := _patch`:                        "",
+		`findings contains {"message": "m"} if is_object({"patch": input.cron})`:               "",
+		`findings := {{"message": "m", "patch": _patch}} if input.name == "other"`:             "",
 	} {
 		if got := audit(t, mustBuild(t, "", rule("a", "", text+helpers)), workload{}); got != want {
 			t.Errorf("%s: got %q", text, got)

@@ -101,7 +101,7 @@ func readMembers(term *ast.Term, what string, keys []string, read func(key strin
 	return members.Iter(func(key, value *ast.Term) error {
 		name, _ := key.Value.(ast.String)
 		if !slices.Contains(keys, string(name)) {
-			return fmt.Errorf("a %s has no key %s%s", what, key, spelling.Hint(string(name), keys))
+			return fmt.Errorf("a %s has no key %s%s", what, key, cmp.Or(spelling.Hint(string(name), keys), "; its keys are "+strings.Join(keys, ", ")))
 		}
 		valid, err := read(string(name), value)
 		if err == nil && !valid {

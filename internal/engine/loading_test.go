@@ -24,9 +24,13 @@ func TestRulesAreLaidOutAsInOPA(t *testing.T) {
 		want  string
 	}{
 		"a rule in two files": {[]string{"package rules.a\nfindings contains {\"message\": word}", rule("a", "", `word := "m"`)}, "deny a: m"},
-		"a ref head in the parent package": {
-			[]string{rule("a", "", `findings contains {"message": "m"} if false`), "package rules\na.findings contains {\"message\": \"parent\"}"}, "deny a: parent",
-		},
+		"a ref head in the parent package": {[]string{
+			rule("a", "", `findings contains {"message": "m"} if false`), "package rules\na.findings contains {\"message\": word}", "package rules\nword := \"parent\"",
+		}, "deny a: parent"},
+		"facts that leave keys out": {[]string{rule("a", "", `findings contains {"message": "m"} if {
+			not input.containers[0].memory == {}
+			not input.containers == [{"name": "a"}]
+		}`)}, "deny a: m"},
 		"a policy of Gatekeeper's": {[]string{gatekeeper, rule("a", "", `findings contains {"message": v.msg} if {
 			some v in data.k8s.violation with input as {"review": {"object": input.object}} with data.inventory as {"cluster": {}}
 		}`)}, "deny a: Deployment"},
@@ -55,6 +59,7 @@ func TestWhatCouldNeverWorkIsRefused(t *testing.T) {
 		"input.review.object; the object is input.object":                  {finds("input.review.object")},
 		"input.spec.replicas; the object is input.object":                  {finds("input.spec.replicas")},
 		"time.now_ns; headroom leaves this builtin out":                    {finds("time.now_ns()")},
+		"custom0.rego:4: rego_type_error: match error":                     {finds(`input.pods.count == "1"`)},
 		"opa fmt --v0-v1":             {rule("a", "", `findings[f] { f := 1 }`)},
 		"app is not an API group":     {ofKind("Deployment.app")},
 		"v1.apps is not an API group": {ofKind("Deployment.v1.apps")},

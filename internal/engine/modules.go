@@ -40,6 +40,12 @@ func Parse(file policies.File) (*Module, error) {
 	}
 	offers := prefixOf(parsed.Package.Path)
 	module := &Module{File: file, Parsed: func() *ast.Module { return parsed }, outline: outline{ruleID(parsed.Package.Path), offers, []string{offers}}}
+	if parsed.Package.Path.Equal(rulesRoot) {
+		module.Uses = nil // or it would need every rule, and every rule all the others
+		for _, rule := range parsed.Rules {
+			module.Uses = append(module.Uses, prefixOf(rulesRoot.Extend(rule.Head.Ref()[:1])))
+		}
+	}
 	note := func(ref ast.Ref) bool {
 		if ref.HasPrefix(ast.DefaultRootRef) {
 			module.Uses = append(module.Uses, prefixOf(ref))

@@ -25,7 +25,7 @@ func optionalPatches(canPatch func(rule ast.Ref)) ast.CompilerStageDefinition {
 			}
 		}
 		for i, patch := range patches {
-			if !ast.IsConstant(patch.Value) && !slices.Contains(patches[:i], patch) {
+			if mayBeUndefined(patch) && !slices.Contains(patches[:i], patch) {
 				patch.Value = orNull(patch, ast.Var(fmt.Sprint(ast.WildcardPrefix, "patch", i)))
 			}
 		}
@@ -37,6 +37,12 @@ func optionalPatches(canPatch func(rule ast.Ref)) ast.CompilerStageDefinition {
 		}
 		return nil
 	}}
+}
+
+// mayBeUndefined is false for a term of constants and variables alone, which may be a pattern that binds them.
+func mayBeUndefined(term *ast.Term) (may bool) {
+	ast.WalkRefs(term, func(ast.Ref) bool { may = true; return true }) // a call starts with one too
+	return may
 }
 
 // orNull returns max([[VALUE | true], [null]])[index]: each value that the term has, or null if it has none, since only
