@@ -53,14 +53,15 @@ type slot struct {
 }
 
 func (s *slot) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
-	start, kind := decoder.InputOffset(), decoder.PeekKind()
+	kind := decoder.PeekKind()
+	start := len(s.body) - len(bytes.TrimLeft(s.body[decoder.InputOffset():], ": \t\r\n"))
 	if s.raw, s.decoded = nil, nil; kind == '{' && s.of != nil && s.of.Kind.Kind != "" && s.of.Namespace != "" {
-		s.decoded, err = object.DecodeFrom(decoder, s.of.apiVersion(), s.of.Kind.Kind, s.of.Namespace)
+		s.decoded, err = object.DecodeFrom(decoder, start, s.of.apiVersion(), s.of.Kind.Kind, s.of.Namespace)
 	} else {
 		_, err = decoder.ReadValue()
 	}
 	if err == nil && kind == '{' {
-		s.raw = bytes.TrimLeft(s.body[start:decoder.InputOffset()], ": \t\r\n")
+		s.raw = s.body[start:decoder.InputOffset()]
 	} else if err == nil && kind != 'n' {
 		err = errors.New("not an object")
 	}

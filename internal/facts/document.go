@@ -3,28 +3,35 @@ package facts
 import (
 	"encoding/json"
 	"slices"
-	"strings"
-	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/tidwall/gjson"
+
+	"headroom/internal/object"
 )
 
 // document is valid JSON that is decoded one level at a time, and only where it is looked into.
 type document struct {
 	key      string // in the mapping that holds it
-	text     string
+	text     string // which may have marks within it, or be one
+	of       *object.Abridged
 	children []document
 	whole    *ast.Term // kept for the next rule
 }
 
-// documentOf does not copy the JSON, which is reused once a review is answered. So terms hold copies of their text.
-func documentOf(raw []byte) *document {
-	if raw == nil {
+func documentOf(o *object.Object) *document {
+	if o.Raw == nil {
 		return nil
 	}
-	return &document{text: strings.TrimSpace(unsafe.String(unsafe.SliceData(raw), len(raw)))}
+	abridged := o.Abridged()
+	return &document{text: abridged.Text, of: &abridged}
+}
+
+// restored must come before any look at the text.
+func (d *document) restored() *document {
+	d.text = d.of.Restored(d.text)
+	return d
 }
 
 func (d *document) isMapping() bool { return d.text[0] == '{' }
@@ -33,9 +40,9 @@ func (d *document) isList() bool    { return d.text[0] == '[' }
 // split returns the members of a mapping, or the elements of a list.
 func (d *document) split() []document {
 	if d.children == nil {
-		d.children = make([]document, 0, 6)
+		d.children = make([]document, 0, 8)
 		gjson.Result{Type: gjson.JSON, Raw: d.text}.ForEach(func(key, value gjson.Result) bool {
-			d.children = append(d.children, document{key: key.Str, text: value.Raw})
+			d.children = append(d.children, document{key: key.Str, text: value.Raw, of: d.of})
 			return true
 		})
 	}
@@ -47,7 +54,7 @@ func (d *document) get(key string) *document {
 	if d != nil && d.isMapping() {
 		for i := range slices.Backward(d.split()) {
 			if d.children[i].key == key {
-				return &d.children[i]
+				return d.children[i].restored()
 			}
 		}
 	}
@@ -70,8 +77,8 @@ func (d *document) build(part *Part) *ast.Term {
 		members := ast.NewObject()
 		for i := range d.split() {
 			if child := &d.children[i]; part.Under(child.key) != nil {
-				// The conversion copies the key, and replaces bad UTF-8.
-				members.Insert(ast.StringTerm(string([]rune(child.key))), child.term(part.Under(child.key)))
+				// The conversion replaces bad UTF-8.
+				members.Insert(ast.StringTerm(string([]rune(child.key))), child.restored().term(part.Under(child.key)))
 			}
 		}
 		return ast.NewTerm(members)
@@ -88,7 +95,7 @@ func (d *document) build(part *Part) *ast.Term {
 	case 'n':
 		return ast.NullTerm()
 	}
-	return ast.NumberTerm(json.Number(strings.Clone(d.text)))
+	return ast.NumberTerm(json.Number(d.text))
 }
 
 func unquoted(quoted string) string {

@@ -104,8 +104,10 @@ type Source struct {
 	knowledge *insight.Knowledge
 	settings  Settings
 	raw       *document
-	prepared  uint64 // a bit for each of All
-	values    [32]Value
+	// Most facts are absent, so only the others take room. A slot is 0 until its fact is prepared.
+	slots  [32]uint8
+	values []Value
+	room   [10]Value
 }
 
 // Of returns the source of an object's facts. Its pod is taken as the namespace's defaults will make it.
@@ -115,7 +117,9 @@ func Of(subject Subject, knowledge *insight.Knowledge, settings Settings) *Sourc
 			subject.Object = o.WithWorkload(func(w *object.Workload) { w.Pod = pod })
 		}
 	}
-	return &Source{Subject: subject, knowledge: knowledge, settings: settings}
+	s := &Source{Subject: subject, knowledge: knowledge, settings: settings}
+	s.values = s.room[:absent+1]
+	return s
 }
 
 // Hosts returns the index of the budgets' host names.
@@ -126,16 +130,21 @@ func (s *Source) Claimed(name string) bool { return s.Ledger.Claimed(s.Object, n
 
 // Value returns the fact at an index of All. It is undefined if the fact is absent.
 func (s *Source) Value(index int) Value {
-	if s.prepared&(1<<index) == 0 {
-		s.values[index] = All[index].prepare(s)
-		s.prepared |= 1 << index
+	if s.slots[index] == 0 {
+		if value := All[index].prepare(s); value.Defined() {
+			s.slots[index], s.values = uint8(len(s.values)), append(s.values, value)
+		} else {
+			s.slots[index] = absent
+		}
 	}
-	return s.values[index]
+	return s.values[s.slots[index]]
 }
+
+const absent = 1
 
 func (s *Source) object() *document {
 	if s.raw == nil {
-		s.raw = documentOf(s.Object.Raw)
+		s.raw = documentOf(s.Object)
 	}
 	return s.raw
 }

@@ -1,11 +1,13 @@
 package facts
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/util"
 )
 
 // shape is how the values of a Go type look as JSON.
@@ -107,6 +109,40 @@ func (v Value) member(m *member) Value {
 		return valueOf(m.shape, field)
 	}
 	return Value{}
+}
+
+// Compare orders two whole numbers or two texts as OPA does, without building their terms. It knows no other pair.
+func (v Value) Compare(other Value) (order int, known bool) {
+	if a, isWhole := v.whole(); isWhole {
+		b, known := other.whole()
+		return cmp.Compare(a, b), known
+	}
+	a, isText := v.text()
+	b, known := other.text()
+	return strings.Compare(a, b), isText && known
+}
+
+func (v Value) whole() (int64, bool) {
+	if v.value.Kind() == reflect.Int64 {
+		return v.value.Int(), true
+	} else if v.term == nil {
+		return 0, false
+	}
+	number, isNumber := v.term.Value.(ast.Number)
+	if !isNumber {
+		return 0, false
+	}
+	return util.Atoi64(string(number))
+}
+
+func (v Value) text() (string, bool) {
+	if v.value.Kind() == reflect.String {
+		return v.value.String(), v.value.Type() != reflect.TypeFor[json.Number]()
+	} else if v.term == nil {
+		return "", false
+	}
+	text, isText := v.term.Value.(ast.String)
+	return string(text), isText
 }
 
 // Len returns the length of a list, or -1 for any other value.

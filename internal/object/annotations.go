@@ -17,6 +17,7 @@ const Prefix = api.Group + "/"
 
 // The annotations of other projects that headroom reads.
 const (
+	lastAppliedKey        = "kubectl.kubernetes.io/last-applied-configuration"
 	defaultContainerKey   = "kubectl.kubernetes.io/default-container"
 	manualJobKey          = "cronjob.kubernetes.io/instantiate"
 	helmHookKey           = "helm.sh/hook"
@@ -33,7 +34,10 @@ const restartedKey = "kubectl.kubernetes.io/restartedAt"
 type annotation struct{ key, value string }
 
 // annotations holds only those that headroom reads, so that last-applied is passed over and never copied.
-type annotations []annotation
+type annotations struct {
+	entries     []annotation
+	lastApplied span
+}
 
 func (a *annotations) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	opening, err := decoder.ReadToken()
@@ -56,10 +60,12 @@ func (a *annotations) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		if value.Kind() != '"' && value.Kind() != 'n' {
 			return &FieldError{Path{key}, mismatch(reflect.TypeFor[string](), value.Kind())}
 		}
-		if isRead(key) && !bytes.Equal(value, []byte("null")) {
+		if key == lastAppliedKey {
+			a.lastApplied = endingHere(decoder, len(value))
+		} else if isRead(key) && !bytes.Equal(value, []byte("null")) {
 			// The decoder has checked the syntax, so all that can be reported is bad UTF-8, which is replaced.
-			text, _ := jsontext.AppendUnquote(nil, value)
-			if *a = append(*a, annotation{key, string(text)}); len(*a) > mostAnnotations {
+			text, _ := jsontext.AppendUnquote(make([]byte, 0, 64), value)
+			if a.entries = append(a.entries, annotation{key, string(text)}); len(a.entries) > mostAnnotations {
 				return pastLimit(tooMany(mostAnnotations))
 			}
 		}
@@ -91,7 +97,7 @@ func meantName(key string) string {
 }
 
 func (a annotations) get(key string) (value string) {
-	for _, entry := range a {
+	for _, entry := range a.entries {
 		if entry.key == key {
 			value = entry.value
 		}

@@ -8,10 +8,10 @@ import (
 
 // container returns the pod's container at an index, or a new one if the index is that of none.
 func (w *podSpecWire) container(at int, name, image string) *containerWire {
-	if at < 0 || at >= len(w.Containers) {
-		at, w.Containers = len(w.Containers), append(w.Containers, containerWire{})
+	if at < 0 || at >= len(w.Containers.list) {
+		at, w.Containers.list = len(w.Containers.list), append(w.Containers.list, containerWire{})
 	}
-	c := &w.Containers[at]
+	c := &w.Containers.list[at]
 	c.Name, c.Image = cmp.Or(c.Name, name), cmp.Or(c.Image, image, name)
 	return c
 }
@@ -118,7 +118,7 @@ type grafanaWire struct {
 // shape gives the section [database] the names that it has in a mounted grafana.ini.
 func (w *grafanaWire) shape(o *Object) error {
 	spec, template := &w.Spec.Deployment.Spec, &w.Spec.Deployment.Spec.Template
-	c := template.Spec.container(slices.IndexFunc(template.Spec.Containers, func(c containerWire) bool { return c.Name == "grafana" }), "grafana", "")
+	c := template.Spec.container(slices.IndexFunc(template.Spec.Containers.list, func(c containerWire) bool { return c.Name == "grafana" }), "grafana", "")
 	for _, key := range []string{"type", "url", "host", "name", "user", "max_open_conn"} {
 		c.offer("database."+key, w.Spec.Config.Database[key], nil)
 	}

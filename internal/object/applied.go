@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var lastAppliedPath = Path{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"}
+var lastAppliedPath = Path{"metadata", "annotations", lastAppliedKey}
 
 // Applied reports whether someone's manifest states a field, by server-side or client-side apply. What a webhook
 // adds belongs to no manifest, but its author may later write down the very same value.

@@ -96,10 +96,10 @@ func (s source) field() string { return annotationField(s.layerField, s.key) }
 
 // declare reads the layers, outermost first, so that the innermost wins key by key.
 func (o *Object) declare(layers ...layer) {
-	var sources []source
+	sources := make([]source, 0, 8)
 	defaultContainer := ""
 	for _, l := range layers {
-		for _, entry := range l.annotations {
+		for _, entry := range l.entries {
 			if entry.key != deploymentRevisionKey {
 				o.Declared.digest += maphash.Comparable(digestSeed, entry)
 			}

@@ -52,6 +52,7 @@ type headerWire struct {
 		Generation        int64       `json:"generation"`
 		DeletionTimestamp string      `json:"deletionTimestamp"`
 		OwnerReferences   []ownerWire `json:"ownerReferences"`
+		ManagedFields     span        `json:"managedFields"`
 		labelledWire
 	} `json:"metadata"`
 }
@@ -118,13 +119,14 @@ func DecodeStored(raw []byte, kind *Kind) (*Object, error) {
 	return DecodeBounded(raw, kind.APIVersion, kind.Name, "")
 }
 
-// DecodeFrom reads the next value of a larger document as Decode does, but leaves Raw to the caller.
-func DecodeFrom(decoder *jsontext.Decoder, apiVersion, kind, namespace string) (*Object, error) {
+// DecodeFrom reads the next value of a larger document as Decode does. That value starts at an offset of the decoder's
+// input, and the caller gives it to the object as Raw.
+func DecodeFrom(decoder *jsontext.Decoder, offset int, apiVersion, kind, namespace string) (*Object, error) {
 	w, depth := wireFor(apiVersion, kind), decoder.StackDepth()
 	if err := json.UnmarshalDecode(decoder, w); err != nil {
 		return nil, explain(err, depth)
 	}
-	return shaped(w, apiVersion, kind, namespace)
+	return shaped(w, offset, apiVersion, kind, namespace)
 }
 
 func wireFor(apiVersion, kind string) wire {
@@ -138,7 +140,7 @@ func decodeAs(w wire, raw []byte, apiVersion, kind, namespace string) (*Object, 
 	if err := json.Unmarshal(raw, w, JSONOptions); err != nil {
 		return nil, explain(err, 0)
 	}
-	o, err := shaped(w, apiVersion, kind, namespace)
+	o, err := shaped(w, 0, apiVersion, kind, namespace)
 	if err == nil {
 		if o.Raw = raw; o.Instance != nil && o.Instance.Killed != nil {
 			o.Instance.readLimits(raw)
@@ -147,7 +149,7 @@ func decodeAs(w wire, raw []byte, apiVersion, kind, namespace string) (*Object, 
 	return o, err
 }
 
-func shaped(w wire, apiVersion, kind, namespace string) (*Object, error) {
+func shaped(w wire, offset int, apiVersion, kind, namespace string) (*Object, error) {
 	o := w.header().object(apiVersion, kind, namespace)
 	if err := w.shape(o); err != nil {
 		return nil, err
@@ -155,6 +157,7 @@ func shaped(w wire, apiVersion, kind, namespace string) (*Object, error) {
 	if o.Workload == nil && o.Revision == nil {
 		o.declare(layer{"metadata", w.header().Metadata.Annotations})
 	}
+	o.bulk = bulkOf(w, o, int32(offset))
 	if pod := o.Pod(); pod != nil {
 		pod.Containers = slices.DeleteFunc(pod.Containers, func(c Container) bool { return c.Image == injectedImage })
 	}

@@ -61,24 +61,39 @@ func checkValues(raw []byte) error {
 }
 
 // containersWire stops at the limit, since even an empty container takes a kilobyte to hold.
-type containersWire []containerWire
+type containersWire struct {
+	list []containerWire
+	at   span
+}
 
-func (list *containersWire) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if *list = nil; decoder.PeekKind() != '[' {
-		return json.UnmarshalDecode(decoder, (*[]containerWire)(list))
+func (w *containersWire) UnmarshalJSONFrom(decoder *jsontext.Decoder) (err error) {
+	w.at, err = decodeList(decoder, &w.list, func(*containerWire) (bool, error) {
+		if len(w.list) > mostContainers {
+			return true, pastLimit(tooMany(mostContainers))
+		}
+		return false, nil
+	})
+	return err
+}
+
+// decodeList decodes a list in the usual way, but for the entries that take reports to have dealt with.
+func decodeList[T any](decoder *jsontext.Decoder, list *[]T, take func(*T) (bool, error)) (span, error) {
+	if *list = (*list)[:0]; decoder.PeekKind() != '[' {
+		return span{}, json.UnmarshalDecode(decoder, list)
 	}
 	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() != ']' {
-		if len(*list) == mostContainers {
-			return pastLimit(tooMany(mostContainers))
+	opening := endingHere(decoder, 1)
+	for taken := false; err == nil && decoder.PeekKind() != ']'; {
+		*list = append(*list, *new(T))
+		entry := &(*list)[len(*list)-1]
+		if taken, err = take(entry); !taken {
+			err = json.UnmarshalDecode(decoder, entry)
 		}
-		*list = append(*list, containerWire{})
-		err = json.UnmarshalDecode(decoder, &(*list)[len(*list)-1])
 	}
 	if err == nil {
 		_, err = decoder.ReadToken()
 	}
-	return err
+	return span{opening.start, endingHere(decoder, 0).end}, err
 }
 
 // pastLimit is said of a list or mapping while one of its entries is being read.

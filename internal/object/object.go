@@ -67,6 +67,7 @@ type Object struct {
 	Instance         *Instance
 
 	kind *Kind
+	bulk *bulk  // of Raw
 	form Digest // set only in a watched copy
 }
 
@@ -114,7 +115,7 @@ func (o *Object) Lean() *Object {
 		return o
 	}
 	lean := *o
-	lean.Raw, lean.Declared.ConnectionsField = nil, shared(o.Declared.ConnectionsField)
+	lean.Raw, lean.bulk, lean.Declared.ConnectionsField = nil, nil, shared(o.Declared.ConnectionsField)
 	if o.Revision != nil {
 		lean.Revision = new(*o.Revision)
 		lean.Revision.Template = o.Template()

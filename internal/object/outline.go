@@ -30,7 +30,7 @@ func Outline(raw []byte, apiVersion, kind, namespace string) *Object {
 	o.Outlined = true
 	var glass string
 	if part("annotations."+gjson.Escape(Prefix+BreakGlassName), &glass); glass != "" {
-		o.declare(layer{"metadata", annotations{{Prefix + BreakGlassName, glass}}})
+		o.declare(layer{"metadata", annotations{entries: []annotation{{Prefix + BreakGlassName, glass}}}})
 	}
 	return o
 }

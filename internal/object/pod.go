@@ -34,7 +34,8 @@ type Pod struct {
 	NodeAffinity  *corev1.NodeAffinity
 	Tolerations   []corev1.Toleration // kept for a DaemonSet only
 
-	memo *Memo
+	memo         *Memo
+	containersAt span
 }
 
 // Container is one container of a pod.
@@ -76,23 +77,23 @@ type templateWire struct {
 
 func (w *podSpecWire) shape(field string, labels map[string]string) *Pod {
 	pod := &Pod{
-		Field: field, Labels: LabelsOf(labels), memo: new(Memo), RestartPolicy: w.RestartPolicy, GraceSeconds: defaultGraceSeconds,
+		Field: field, Labels: LabelsOf(labels), memo: new(Memo), containersAt: w.Containers.at, RestartPolicy: w.RestartPolicy, GraceSeconds: defaultGraceSeconds,
 		Volumes: w.Volumes, NodeSelector: w.NodeSelector, NodeAffinity: w.Affinity.NodeAffinity,
-		Containers: make([]Container, 0, len(w.Containers)+len(w.InitContainers)),
+		Containers: make([]Container, 0, len(w.Containers.list)+len(w.InitContainers.list)),
 	}
 	if w.GraceSeconds != nil {
 		pod.GraceSeconds = *w.GraceSeconds
 	}
 	pod.Memory, pod.CPU = w.Resources.shape()
-	for i := range w.Containers {
-		pod.Containers = append(pod.Containers, w.Containers[i].shape(RoleMain, field+".containers["+strconv.Itoa(i)+"]"))
+	for i := range w.Containers.list {
+		pod.Containers = append(pod.Containers, w.Containers.list[i].shape(RoleMain, field+".containers["+strconv.Itoa(i)+"]"))
 	}
-	for i := range w.InitContainers {
+	for i := range w.InitContainers.list {
 		role := RoleInit
-		if w.InitContainers[i].RestartPolicy == "Always" {
+		if w.InitContainers.list[i].RestartPolicy == "Always" {
 			role = RoleSidecar
 		}
-		pod.Containers = append(pod.Containers, w.InitContainers[i].shape(role, field+".initContainers["+strconv.Itoa(i)+"]"))
+		pod.Containers = append(pod.Containers, w.InitContainers.list[i].shape(role, field+".initContainers["+strconv.Itoa(i)+"]"))
 	}
 	pod.defaultRequest(&pod.Memory, MemoryOf)
 	pod.defaultRequest(&pod.CPU, CPUOf)

@@ -11,7 +11,7 @@ import (
 type Process struct {
 	Command   []string  `json:"command"`
 	Args      []string  `json:"args"`
-	Env       []EnvVar  `json:"env"`
+	Env       Variables `json:"env"`
 	EnvFrom   []EnvFrom `json:"envFrom"`
 	Mounts    []Mount   `json:"volumeMounts"`
 	Ports     []Port    `json:"ports"`

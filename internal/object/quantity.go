@@ -51,8 +51,11 @@ func ParseQuantity(text string) (resource.Quantity, error) {
 	const longest, largest = 40, 1 << 62
 	text = strings.TrimSpace(text)
 	// A huge exponent keeps the parser busy for minutes.
-	exponent, _ := strconv.ParseFloat(text[strings.LastIndexAny(text, "eE")+1:], 64)
-	if len(text) <= longest && (!strings.ContainsAny(text, "eE") || exponent < 100 && exponent > -100) {
+	var exponent float64
+	if e := strings.LastIndexAny(text, "eE"); e >= 0 {
+		exponent, _ = strconv.ParseFloat(text[e+1:], 64)
+	}
+	if len(text) <= longest && exponent < 100 && exponent > -100 {
 		if parsed, err := resource.ParseQuantity(text); err == nil && parsed.Sign() >= 0 && parsed.AsApproximateFloat64() < largest {
 			return parsed, nil
 		}
