@@ -68,6 +68,9 @@ func onePlus(share *big.Rat) *big.Rat { return new(big.Rat).Add(big.NewRat(1, 1)
 
 // Ceil rounds a number that is not negative up to a whole one.
 func Ceil(r *big.Rat) int64 {
+	if r.IsInt() {
+		return saturate(r.Num())
+	}
 	whole, rest := new(big.Int).QuoRem(r.Num(), r.Denom(), new(big.Int))
 	return min(saturate(whole)+int64(rest.Sign()), Most)
 }
@@ -109,8 +112,8 @@ func SharedDecimal(text string) (*big.Rat, bool) {
 func FormatDecimal(r *big.Rat) string {
 	if r == nil {
 		return "0"
-	} else if r.IsInt() {
-		return r.Num().String()
+	} else if r.IsInt() && r.Num().IsInt64() {
+		return strconv.FormatInt(r.Num().Int64(), 10)
 	}
 	digits, _ := r.FloatPrec()
 	return r.FloatString(digits)

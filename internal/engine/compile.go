@@ -51,7 +51,7 @@ func (e *Engine) link(module *Module, schemas *ast.SchemaSet) *program {
 	for _, m := range e.Needed(module) {
 		parsed[m.Name] = m.Parsed()
 	}
-	p := &program{path: module.Parsed().Package.Path}
+	p := &program{path: module.Parsed().Package.Path, custom: e.touchesCustom(module)}
 	p.compiler = newCompiler(func(rule ast.Ref) { p.canPatch = p.canPatch || rule.Equal(p.path) }).WithSchemas(schemas)
 	if schemas != nil {
 		p.compiler.SetErrorLimit(0) // the first ten may be ones that do not count

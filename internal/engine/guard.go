@@ -113,10 +113,18 @@ func (b *bodyReader) add(builtin string, terms []*ast.Term, output *ast.Term) bo
 		b.steps = append(b.steps, s)
 		return true
 	}
-	if !b.isFree(output) || !b.bind(s) {
+	if !b.isFree(output) {
 		return false
 	}
-	b.variables[output.Value.(ast.Var)] = b.used
+	// A second name for a variable takes no step.
+	variable := s.Operands[0].Variable
+	if builtin != "" || variable == 0 || len(s.Operands[0].Keys) > 0 || b.negated {
+		if !b.bind(s) {
+			return false
+		}
+		variable = b.used
+	}
+	b.variables[output.Value.(ast.Var)] = variable
 	return true
 }
 

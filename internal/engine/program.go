@@ -21,6 +21,7 @@ type program struct {
 	data     *documents
 	path     ast.Ref // of the module's package
 	canPatch bool
+	custom   bool // it has custom Rego in it
 	// Those of a rule.
 	findings, follows query
 }
@@ -64,6 +65,9 @@ func (e *Engine) evaluate(q query, input *ast.Term, dog *watchdog) (result *ast.
 	evaluation := topdown.NewQuery(q.body).WithCompiler(q.compiler).WithQueryCompiler(q.queryCompiler).
 		WithStore(q.data.store).WithTransaction(q.data.txn).WithInput(input).WithCancel(dog).
 		WithMetrics(metrics.NoOp()).WithStrictBuiltinErrors(true).WithPrintHook(printHook(e.options.Print))
+	if !q.custom {
+		evaluation = evaluation.WithVirtualCache(rulesOnly{topdown.NewVirtualCache()})
+	}
 	if e.tracer != nil {
 		evaluation = evaluation.WithQueryTracer(e.tracer)
 	}
@@ -72,6 +76,25 @@ func (e *Engine) evaluate(q query, input *ast.Term, dog *watchdog) (result *ast.
 		return nil, dog.reason
 	}
 	return result, withoutOperands(err)
+}
+
+// rulesOnly keeps the values of rules, and not those of calls. The built-in functions are cheaper to call again than to
+// look up by their arguments.
+type rulesOnly struct{ topdown.VirtualCache }
+
+func isCall(key ast.Ref) bool { _, isRef := key[0].Value.(ast.Ref); return isRef }
+
+func (c rulesOnly) Get(key ast.Ref) (*ast.Term, bool) {
+	if isCall(key) {
+		return nil, false
+	}
+	return c.VirtualCache.Get(key)
+}
+
+func (c rulesOnly) Put(key ast.Ref, value *ast.Term) {
+	if !isCall(key) {
+		c.VirtualCache.Put(key, value)
+	}
 }
 
 // withoutOperands keeps a builtin's complaint from echoing its input, which may be an env value.

@@ -78,6 +78,16 @@ func (t *trial) result(s *step) (result facts.Value, known bool) {
 	if s.Builtin == "" {
 		return t.value(&s.Operands[0]), true
 	}
+	return t.call(s)
+}
+
+// Whether each comparison holds of less, equal and greater.
+var comparisons = map[string][3]bool{
+	"lt": {true, false, false}, "lte": {true, true, false}, "equal": {false, true, false},
+	"gt": {false, false, true}, "gte": {false, true, true}, "neq": {true, false, true},
+}
+
+func (t *trial) call(s *step) (result facts.Value, known bool) {
 	var values [3]facts.Value
 	for i := range s.Operands {
 		if values[i] = t.value(&s.Operands[i]); !values[i].Defined() {
@@ -86,6 +96,11 @@ func (t *trial) result(s *step) (result facts.Value, known bool) {
 	}
 	if s.Builtin == ast.ObjectGet.Name {
 		return objectGet(values[0], values[1].Term(facts.Everything), values[2])
+	}
+	if holdsAt, isComparison := comparisons[s.Builtin]; isComparison {
+		if order, known := values[0].Compare(values[1]); known {
+			return facts.Constant(ast.InternedTerm(holdsAt[order+1])), true
+		}
 	}
 	operands := make([]*ast.Term, len(s.Operands))
 	for i := range operands {

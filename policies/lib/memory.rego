@@ -44,8 +44,8 @@ target(container) := least(container) if {
 
 _below_least(container) if {
 	container.account.firm
-	container.account.least.bytes > _bytes(container, "limit")
-	container.account.least.bytes > _bytes(container, "request")
+	bytes := container.account.least.bytes
+	[size | some size in container.memory; size.value >= bytes; not size.default] == []
 }
 
 # A size may be advised or written if it holds all that was read, and is no new limit under a formula that is open.

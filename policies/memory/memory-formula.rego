@@ -88,6 +88,6 @@ _or(f) := sprintf(", or run at most %d threads", [f.threads_that_fit]) if {
 } else := ""
 
 _field(container) := sprintf("%s.resources.limits.memory", [input.pod.field]) if {
-	not container.memory.limit
 	input.pod.memory.limit
+	not container.memory.limit
 } else := sprintf("%s.resources.limits.memory", [container.field])
