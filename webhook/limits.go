@@ -57,17 +57,30 @@ type share struct {
 	amount int64
 }
 
-func (s *shares) take(ctx context.Context, of *semaphore.Weighted, amount int64) error {
-	if !of.TryAcquire(amount) {
-		ctx, cancel := context.WithTimeout(ctx, longestWait)
-		defer cancel()
-		if of.Acquire(ctx, amount) != nil {
-			return errOverloaded
-		}
+func (s *shares) tryTake(of *semaphore.Weighted, amount int64) bool {
+	free := of.TryAcquire(amount)
+	if free {
+		s.hold(of, amount)
 	}
+	return free
+}
+
+func (s *shares) take(ctx context.Context, of *semaphore.Weighted, amount int64) error {
+	if s.tryTake(of, amount) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	if of.Acquire(ctx, amount) != nil {
+		return errOverloaded
+	}
+	s.hold(of, amount)
+	return nil
+}
+
+func (s *shares) hold(of *semaphore.Weighted, amount int64) {
 	s.held[s.count] = share{of, amount}
 	s.count++
-	return nil
 }
 
 func (s *shares) release() {
@@ -117,9 +130,10 @@ func (s *shares) read(call *http.Request, body *bytes.Buffer) (*request, error) 
 		return nil, err
 	}
 	values := object.ValuesAtMost(body.Bytes())
+	work := int64(min(workPerByte*body.Len()+workPerValue*values, workRoom))
 	// A write to scale is admitted if it gets no answer, so it never waits. It holds next to nothing.
-	if body.Len() > tinyBody || gjson.GetBytes(body.Bytes(), "request.kind.kind").Str != scaleKind {
-		if err := s.take(call.Context(), s.work, int64(min(workPerByte*body.Len()+workPerValue*values, workRoom))); err != nil {
+	if !s.tryTake(s.work, work) && (body.Len() > tinyBody || gjson.GetBytes(body.Bytes(), "request.kind.kind").Str != scaleKind) {
+		if err := s.take(call.Context(), s.work, work); err != nil {
 			return nil, err
 		}
 	}
