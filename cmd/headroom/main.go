@@ -31,6 +31,7 @@ func exitWith(code int) error {
 }
 
 func main() {
+	runtime.MemProfileRate = 0 // a dependency links the profiler in, and nothing reads its samples
 	paceCollector()
 	err := newRoot().Execute()
 	if code, said := errors.AsType[exitCode](err); said {
