@@ -37,13 +37,12 @@ func (s Sources) LoadOver(installed Installed, options engine.Options) (*engine.
 		origin.Config, content.config, content.lenient = installed.Name, installed.file(DefaultConfig, text), len(s.Policies) > 0
 	}
 	for _, name := range slices.Sorted(maps.Keys(installed.Files)) {
-		switch file := installed.file(name, installed.Files[name]); {
-		case len(s.Policies) > 0 || strings.HasPrefix(name, "."):
-		case isRego(name):
-			origin.Policies, content.rego = installed.Name, append(content.rego, file)
-		case isData(name):
-			content.data = append(content.data, dataFile(file, name))
+		if len(s.Policies) == 0 && !isHidden(name) {
+			content.add(installed.file(name, installed.Files[name]), name)
 		}
+	}
+	if len(s.Policies) == 0 && len(content.rego) > 0 {
+		origin.Policies = installed.Name
 	}
 	e, err := content.compile(options)
 	if err != nil && installed.Name != "" && (origin.Config == installed.Name || origin.Policies == installed.Name) {

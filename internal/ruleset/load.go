@@ -58,44 +58,43 @@ func (s Sources) read() (content snapshot, err error) {
 			err = nil
 		}
 	}
-	if err == nil {
-		content.rego, err = s.Files(isRego)
+	if err != nil {
+		return content, err
 	}
-	if err == nil {
-		content.data, err = s.dataFiles()
-	}
-	return content, err
-}
-
-// dataFiles does not refuse a file that is too large. The engine does, if a rule needs the data.
-func (s Sources) dataFiles() (files []engine.DataFile, err error) {
-	settings, _ := os.Stat(s.Config)
+	configInfo, _ := os.Stat(s.Config)
 	err = s.walk(func(folder, path string) error {
-		if !isData(path) {
+		if !isRego(path) && !isData(path) {
 			return nil
-		} else if info, _ := os.Stat(path); os.SameFile(info, settings) {
+		} else if info, _ := os.Stat(path); os.SameFile(info, configInfo) {
 			return nil
 		}
 		file, err := readFile(path)
-		if errors.Is(err, errTooLarge) {
-			err = nil
+		if isData(path) && errors.Is(err, errTooLarge) {
+			err = nil // the engine refuses it, if a rule needs the data
 		}
 		within, _ := filepath.Rel(folder, path) // it lies in the folder
-		files = append(files, dataFile(file, filepath.ToSlash(within)))
+		content.add(file, filepath.ToSlash(within))
 		return err
 	})
-	return files, err
+	return content, err
 }
 
-// dataFile takes a file's path within the folder of rules.
-func dataFile(file policies.File, within string) engine.DataFile {
-	folder, _ := path.Split(policies.Unflatten(within))
-	return engine.DataFile{File: file, Folder: folder}
+// add takes a file, and its path within the folder of rules. It passes over one that is neither Rego nor data.
+func (s *snapshot) add(file policies.File, within string) {
+	switch folder, _ := path.Split(policies.Unflatten(within)); {
+	case isRego(within):
+		s.rego = append(s.rego, file)
+	case isData(within):
+		s.data = append(s.data, engine.DataFile{File: file, Folder: folder})
+	}
 }
 
 func isData(name string) bool {
 	return slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)) && filepath.Base(name) != DefaultConfig
 }
+
+// A mounted ConfigMap keeps a second copy of everything in a hidden folder.
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
 func isRego(name string) bool { return strings.HasSuffix(name, ".rego") && !policies.IsTest(name) }
 
@@ -143,8 +142,7 @@ func (s Sources) Files(keep func(name string) bool) (files []policies.File, err 
 	return files, err
 }
 
-// walk visits each file in the folders of rules once. Hidden ones are passed over: a mounted ConfigMap keeps a second
-// copy of everything in one.
+// walk visits each file in the folders of rules once, unless it is hidden.
 func (s Sources) walk(visit func(folder, path string) error) error {
 	seen := map[string]bool{}
 	for _, folder := range s.Policies {
@@ -159,15 +157,17 @@ func (s Sources) walk(visit func(folder, path string) error) error {
 }
 
 func walkFolder(folder string, depth int, seen map[string]bool, visit func(path string) error) error {
-	const deepest = 16 // which only a loop of links reaches
+	const deepest = 16
 	entries, err := os.ReadDir(folder)
-	if err != nil || depth > deepest {
-		return errors.Join(fmt.Errorf("%s cannot be read", folder), err)
+	if err != nil {
+		return err
+	} else if depth > deepest {
+		return fmt.Errorf("%s lies more than %d folders deep; does a link lead back to its own folder?", folder, deepest)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		switch info, statErr := os.Stat(path); {
-		case strings.HasPrefix(entry.Name(), ".") || seen[path]:
+		case isHidden(entry.Name()) || seen[path]:
 		case statErr == nil && info.IsDir():
 			err = walkFolder(path, depth+1, seen, visit)
 		default:

@@ -87,6 +87,16 @@ func TestDataThatOneExpressionReplacesIsThereForTheRest(t *testing.T) {
 	}
 }
 
+func TestALoopOfLinksIsNamed(t *testing.T) {
+	sources := folderOf(t, nil)
+	if err := os.Symlink(".", filepath.Join(sources.Policies[0], "again")); err != nil {
+		t.Skip(err)
+	}
+	if _, err := sources.Load(engine.Options{}); err == nil || !strings.Contains(err.Error(), "does a link lead back") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestInstalledRulesBringTheirData(t *testing.T) {
 	installed := Installed{Name: "ConfigMap", Files: map[string]string{"greeting.rego": greeting, "team..data.yaml": "word: hello"}}
 	e, origin, err := Sources{}.LoadOver(installed, engine.Options{})
