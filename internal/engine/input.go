@@ -1,14 +1,9 @@
 package engine
 
 import (
-	"maps"
-	"sync"
-
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/util"
 
 	"headroom/internal/facts"
-	"headroom/policies"
 )
 
 // inputKeys are those of facts.All, and then the two that the engine adds.
@@ -50,28 +45,4 @@ func (in input) term(read *facts.Part) *ast.Term {
 		}
 	}
 	return ast.ObjectTerm(items...)
-}
-
-// inputSchema is JSON Schema, which has no fixed shape.
-var inputSchema = sync.OnceValue(func() map[string]any {
-	return util.MustUnmarshalJSON(policies.InputSchema).(map[string]any)
-})
-
-// schemaFor closes the schema's parameters to the rule's own, so that a misspelt one fails at load too.
-func schemaFor(rule *Rule) *ast.SchemaSet {
-	own := map[string]any{}
-	for _, name := range rule.ParameterNames() {
-		own[name] = map[string]any{}
-	}
-	if len(own) == 0 {
-		// To OPA, a mapping with no known key may have any.
-		own["none; declare it in METADATA, under custom.parameters"] = map[string]any{}
-	}
-	schema := maps.Clone(inputSchema())
-	properties := maps.Clone(schema["properties"].(map[string]any))
-	properties["parameters"] = map[string]any{"type": "object", "properties": own, "additionalProperties": false}
-	schema["properties"] = properties
-	set := ast.NewSchemaSet()
-	set.Put(ast.SchemaRootRef, schema)
-	return set
 }

@@ -60,11 +60,12 @@ func TestWhatCouldNeverWorkIsRefused(t *testing.T) {
 		"input.spec.replicas; the object is input.object":                  {finds("input.spec.replicas")},
 		"time.now_ns; headroom leaves this builtin out":                    {finds("time.now_ns()")},
 		"custom0.rego:4: rego_type_error: match error":                     {finds(`input.pods.count == "1"`)},
-		"opa fmt --v0-v1":             {rule("a", "", `findings[f] { f := 1 }`)},
-		"app is not an API group":     {ofKind("Deployment.app")},
-		"v1.apps is not an API group": {ofKind("Deployment.v1.apps")},
-		"apps/v1 is not an API group": {ofKind("Deployment.apps/v1")},
-		"core is not an API group":    {ofKind("Service.core")},
+		"undefined ref: input.pods.cuont":                                  {rule("a", "", "import input.pods as p\nfindings contains {\"message\": p.cuont}")},
+		"opa fmt --v0-v1":                                                  {rule("a", "", `findings[f] { f := 1 }`)},
+		"app is not an API group":                                          {ofKind("Deployment.app")},
+		"v1.apps is not an API group":                                      {ofKind("Deployment.v1.apps")},
+		"apps/v1 is not an API group":                                      {ofKind("Deployment.apps/v1")},
+		"core is not an API group":                                         {ofKind("Service.core")},
 	} {
 		if got := outcomeOf(t, files...); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)

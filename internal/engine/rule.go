@@ -107,7 +107,7 @@ func (e *Engine) newRule(module *Module, known preparedModule) (rule *Rule, err 
 		rule.plan, rule.compiled = known.Plan, sync.OnceValues(func() (*program, error) { return e.compile(module, nil) })
 		return rule, nil
 	}
-	rule.compiled = sync.OnceValues(func() (*program, error) { return e.compile(module, schemaFor(rule)) })
+	rule.compiled = sync.OnceValues(func() (*program, error) { return e.compile(module, schemaFor(rule, e.Needed(module))) })
 	return rule, rule.check()
 }
 
