@@ -111,7 +111,7 @@ func (l *Ledger) changesLinks(previous, next *object.Object) bool {
 
 // newDirectory makes the directory anew, and with it the count of its poolers' pools.
 func (l *Ledger) newDirectory() {
-	l.directory, l.relinks, l.pools = directory.New(&l.Index, slices.Collect(l.runners.Values())), false, newPools()
+	l.directory, l.relinks, l.pools = directory.New(&l.Index, slices.Collect(l.runners.Values())), false, pools{}
 	for a := range l.accounts.Values() {
 		l.pools.addClients(l.directory, a.clients, 1)
 	}

@@ -47,10 +47,7 @@ func New(objects ...*object.Object) *Ledger { return Read(nil, objects...) }
 // Read returns the ledger of some files or of a listing, with the clients and servers that some tables find there.
 // Of an object that appears twice, the largest claim counts once.
 func Read(tables directory.Tables, objects ...*object.Object) *Ledger {
-	l := &Ledger{
-		Index: index.New(), reader: directory.Reader{Tables: tables}, runners: multimap.New[object.Key, *directory.Runner](),
-		accounts: multimap.New[object.Key, *account](), sums: multimap.New[string, tally](),
-	}
+	l := &Ledger{reader: directory.Reader{Tables: tables}}
 	l.newDirectory()
 	var holders []*object.Object
 	for _, o := range objects {
@@ -262,4 +259,4 @@ func (l *Ledger) Claims() (claims []Claim) {
 }
 
 // HasClaims reports whether any workload claims anything, or is a client.
-func (l *Ledger) HasClaims() bool { return l.accounts.Len() > 0 }
+func (l *Ledger) HasClaims() bool { return !l.accounts.Empty() }

@@ -34,9 +34,7 @@ const (
 	connectionsOfAllUsers
 )
 
-func newPools() pools { return pools{multimap.New[counter, int64]()} }
-
-func (p pools) add(c counter, id uint64, n int64) (before, after int64) {
+func (p *pools) add(c counter, id uint64, n int64) (before, after int64) {
 	before = p.Get(c, id)
 	if after = before + n; after == 0 {
 		p.Delete(c, id)
@@ -47,7 +45,7 @@ func (p pools) add(c counter, id uint64, n int64) (before, after int64) {
 }
 
 // addClients counts a workload's logins, or with a sign of -1 takes them out.
-func (p pools) addClients(d *directory.Directory, clients []directory.Client, sign int64) {
+func (p *pools) addClients(d *directory.Directory, clients []directory.Client, sign int64) {
 	for _, c := range clients {
 		if server := d.Pooler(c.Budget); server != nil && len(server.Upstreams) > 0 && connections.IsSQL(c.Service) {
 			for _, pool := range c.Pools {
@@ -57,7 +55,7 @@ func (p pools) addClients(d *directory.Directory, clients []directory.Client, si
 	}
 }
 
-func (p pools) addLogin(server *directory.Server, login connections.Login, sign int64) {
+func (p *pools) addLogin(server *directory.Server, login connections.Login, sign int64) {
 	name := server.Budget
 	i, pool := server.Pooler.PoolOf(login)
 	if before, after := p.add(counter{pooler: name, of: clientsOfPool, entry: i, Login: pool}, 0, sign); min(before, after) > 0 {
@@ -79,7 +77,7 @@ func (p pools) addLogin(server *directory.Server, login connections.Login, sign 
 
 // opens returns what one instance can open to an upstream if its entries are these, whatever one user may hold.
 // Where no client shows a login, all are taken to share one.
-func (p pools) opens(server *directory.Server, entries []connections.Entry, upstream string) (total int64) {
+func (p *pools) opens(server *directory.Server, entries []connections.Entry, upstream string) (total int64) {
 	anyLogin := false
 	for i := range entries {
 		for count, databases := range p.Of(counter{pooler: server.Budget, of: databasesOfEntry, entry: i}) {
@@ -95,7 +93,7 @@ func (p pools) opens(server *directory.Server, entries []connections.Entry, upst
 }
 
 // each returns what one instance can open to an upstream.
-func (p pools) each(server *directory.Server, upstream string) int64 {
+func (p *pools) each(server *directory.Server, upstream string) int64 {
 	total := p.opens(server, server.Pooler.Entries, upstream)
 	if most := server.Pooler.MaxUserConnections; most > 0 {
 		if allowed := p.Get(counter{pooler: server.Budget, of: connectionsOfAllUsers, upstream: upstream}, 0); allowed > 0 {

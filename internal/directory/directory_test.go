@@ -32,7 +32,7 @@ func pool(host string, perPod int64) connections.Client {
 // linked describes the clients of a workload, in a namespace with some servers.
 func linked(t *testing.T, w directory.Workload, runners ...*directory.Runner) string {
 	t.Helper()
-	x := index.New()
+	var x index.Index
 	for _, o := range sample.Objects(t,
 		service("orders-rw", "selector: {app: orders}"), service("by-role", "selector: {app: orders, role: primary}"),
 		service("alias", "type: ExternalName, externalName: orders-rw.shop.svc.cluster.local"), service("loop", "type: ExternalName, externalName: loop"),

@@ -33,7 +33,7 @@ var nothing connections.Reading
 // Read returns what a workload's own pod connects to and runs. It reads again only when a source has changed.
 func (r Reader) Read(x *index.Index, o *object.Object) *connections.Reading {
 	pod := o.Pod()
-	if r.Tables == nil || pod == nil {
+	if r.Tables == nil || pod == nil || !pod.HasProcess() {
 		return &nothing
 	}
 	own, memo := x.Sources(o.Namespace), pod.Memo()
@@ -103,7 +103,7 @@ func (r Reader) Keep(o *object.Object) *object.Object {
 		lean.Data = r.Tables.KeepData(o.Data)
 	case o.Revision != nil && o.Revision.Replicas > 0 && o.Pod() != nil:
 		o.Pod().Memo()
-		if kept := r.Tables.KeepPod(o.Pod()); slices.ContainsFunc(kept.Containers, func(c object.Container) bool { return c.Process != nil }) {
+		if kept := r.Tables.KeepPod(o.Pod()); kept.HasProcess() {
 			lean.Revision.Pod = kept
 		}
 	case lean.Pod() != nil:

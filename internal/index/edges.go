@@ -29,12 +29,11 @@ const (
 	reads   // a ConfigMap or Secret
 	leftBy
 	unplaced  // a ConfigMap or Secret that states no namespace
-	killedIn  // a pod with a container that the OOM killer ended, and its controller
 	remembers // a budget whose status lists a workload's earlier pods
-	runs      // a pod, and its revision
 	runsPerNode
 	podsLabelled // with no label: every workload of the namespace
 	selectsLabel // with no label: the disruption budgets that no one label narrows
+	relations    // how many there are
 )
 
 func labelEdge(r relation, namespace, key, value string) edge {
@@ -124,7 +123,7 @@ func (x *Index) narrowest(choices [][]edge) []edge {
 	const many = 32
 	size := func(edges []edge) (n int) {
 		for _, e := range edges {
-			n += x.objects.Count(e, many)
+			n += x.count(e, many)
 		}
 		return n
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func indexOf(t *testing.T, manifests ...any) *index.Index {
-	x := index.New()
+	var x index.Index
 	for _, o := range sample.Objects(t, manifests...) {
 		x.Add(o.Lean())
 	}

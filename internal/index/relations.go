@@ -28,7 +28,7 @@ func (x *Index) UnfinishedJobs(owner object.Key) []*object.Object {
 
 // Autoscaler returns the one that can take a workload furthest, or nil.
 func (x *Index) Autoscaler(target object.Key) (furthest *object.Object) {
-	for _, o := range x.objects.Of(edge{scales, target}) {
+	for _, o := range x.having(edge{scales, target}) {
 		if owner := x.Owner(o); owner != nil && owner.Autoscaler.Target == target {
 			continue
 		}
@@ -76,7 +76,7 @@ func (x *Index) Poolers(budget string) []*object.Object {
 
 // HasPoolers reports whether there are any.
 func (x *Index) HasPoolers(budget string) bool {
-	return x.objects.Count(edge{poolsFor, BudgetKey(budget)}, 1) > 0
+	return x.count(edge{poolsFor, BudgetKey(budget)}, 1) > 0
 }
 
 // PoolersIn returns the budgets that name a workload as their pooler's.
@@ -92,7 +92,7 @@ func (x *Index) Workloads() iter.Seq[*object.Object] {
 			if !object.Kinds[i].Is(object.RunsPods) {
 				continue
 			}
-			for _, o := range x.objects.Of(kindEdge(object.Kinds[i].Name, "")) {
+			for _, o := range x.having(kindEdge(object.Kinds[i].Name, "")) {
 				if !yield(o) {
 					return
 				}
@@ -122,12 +122,12 @@ func (x *Index) Dependents(o *object.Object) (keys []object.Key) {
 	}
 	switch {
 	case o.Revision != nil && o.Revision.Owner.Name == "":
-		for _, pod := range x.instances.Of(edge{runs, o.Key}) {
-			keys = append(keys, pod.Key)
+		for id := range x.instances.byRevision.Of(o.Key) {
+			keys = append(keys, x.instances.get(id).Key)
 		}
 		return keys
 	case o.Data != nil:
-		for _, reader := range x.objects.Of(edge{reads, o.Key}) {
+		for _, reader := range x.having(edge{reads, o.Key}) {
 			keys = append(keys, x.Dependents(reader)...)
 		}
 		return keys

@@ -20,7 +20,7 @@ func (x *Index) DisruptionBudgets(o *object.Object) (found []*object.Object) {
 		return nil
 	}
 	collect := func(key, value string) {
-		for _, pdb := range x.objects.Of(labelEdge(selectsLabel, o.Namespace, key, value)) {
+		for _, pdb := range x.having(labelEdge(selectsLabel, o.Namespace, key, value)) {
 			if len(found) == mostDisruptionBudgets && pdb.Name > found[len(found)-1].Name || !pdb.DisruptionBudget.Selector.Matches(&o.Pod().Labels) {
 				continue
 			}
@@ -43,7 +43,7 @@ func (x *Index) Covered(o *object.Object) (covered []*object.Object) {
 	}
 	selector, borrowed := o.DisruptionBudget.Selector, x.HasAny(object.KindRollout)
 	for _, e := range x.narrowest(narrowings(podsLabelled, o.Namespace, selector)) {
-		for _, w := range x.objects.Of(e) {
+		for _, w := range x.having(e) {
 			if w.Is(object.Scalable) && w.Pod() != nil && selector.Matches(&w.Pod().Labels) && x.Get(w.Key) == w {
 				if covered = append(covered, w); borrowed {
 					covered = append(covered, distinct(x.Borrowers(w.Key))...)
@@ -61,7 +61,7 @@ func (x *Index) NodesRunning(pod *object.Pod) (count int64) {
 		return !slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, false) })
 	}
 	candidate := new(corev1.Node)
-	for _, node := range x.objects.Of(kindEdge(object.KindNode, "")) {
+	for _, node := range x.having(kindEdge(object.KindNode, "")) {
 		candidate.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Node.Labels}
 		// An affinity that does not parse matches no node, for the controller too.
 		if matches, _ := required.Match(candidate); matches && !slices.ContainsFunc(node.Node.Taints, untolerated) {

@@ -53,4 +53,4 @@ func sourceEdges(o *object.Object) (edges []edge) {
 }
 
 // IsRead reports whether anything refers to a ConfigMap or Secret.
-func (x *Index) IsRead(key object.Key) bool { return x.objects.Count(edge{reads, key}, 1) > 0 }
+func (x *Index) IsRead(key object.Key) bool { return x.count(edge{reads, key}, 1) > 0 }

@@ -5,6 +5,7 @@ package multimap
 import (
 	"hash/maphash"
 	"iter"
+	"math"
 
 	"github.com/tidwall/btree"
 )
@@ -14,51 +15,129 @@ var seed = maphash.MakeSeed()
 // ID returns a number that tells one value of a key from the others.
 func ID[T comparable](identity T) uint64 { return maphash.Comparable(seed, identity) }
 
-// A key is held as its 64-bit hash, which keeps rows small and comparisons quick.
-type row[V any] struct {
-	key, id uint64
-	value   V
+// place is where a value stands. A key is held as its 64-bit hash, which keeps rows small and comparisons quick.
+type place struct{ key, id uint64 }
+
+func (p place) before(other place) bool {
+	return p.key < other.key || p.key == other.key && p.id < other.id
 }
 
-// Map holds the values of each key in the order of their IDs. It may be read concurrently.
-type Map[K comparable, V any] struct{ tree *btree.BTreeG[row[V]] }
+type row[V any] struct {
+	value V
+	place
+}
 
-// New returns an empty map.
-func New[K comparable, V any]() Map[K, V] {
-	// Small nodes make the first change to a fork cheap.
-	return Map[K, V]{btree.NewBTreeGOptions(func(a, b row[V]) bool {
-		return a.key < b.key || a.key == b.key && a.id < b.id
-	}, btree.Options{Degree: 8, NoLocks: true})}
+// change sets or deletes one row.
+type change[V any] struct {
+	row[V]
+	deletes bool
+}
+
+// Map holds the values of each key in the order of their IDs. It may be read concurrently. The zero value is empty.
+type Map[K comparable, V any] struct {
+	tree *btree.BTreeG[row[V]]
+	// The tree is not the origin's, so it may be changed.
+	own bool
+	// Until then, one change stands beside it. Most forks try out one write, and so copy nothing of a large tree.
+	beside *change[V]
 }
 
 // Fork returns a map that can be changed. The origin must not be changed while the fork is in use.
-func (m Map[K, V]) Fork() Map[K, V] {
-	origin := *m.tree // Copy writes to its receiver, which others may be reading
-	return Map[K, V]{origin.Copy()}
-}
+func (m *Map[K, V]) Fork() Map[K, V] { return Map[K, V]{tree: m.tree, beside: m.beside} }
 
 // Set adds or replaces a value.
-func (m Map[K, V]) Set(key K, id uint64, value V) { m.tree.Set(row[V]{ID(key), id, value}) }
+func (m *Map[K, V]) Set(key K, id uint64, value V) {
+	m.apply(change[V]{row: row[V]{value, place{ID(key), id}}})
+}
 
 // Delete removes a value.
-func (m Map[K, V]) Delete(key K, id uint64) { m.tree.Delete(row[V]{key: ID(key), id: id}) }
+func (m *Map[K, V]) Delete(key K, id uint64) {
+	m.apply(change[V]{row[V]{place: place{ID(key), id}}, true})
+}
+
+func (m *Map[K, V]) apply(c change[V]) {
+	if !m.own && (m.beside == nil || m.beside.place == c.place) {
+		m.beside = new(c)
+		return
+	}
+	if !m.own {
+		m.takeTree()
+	}
+	if c.deletes {
+		m.tree.Delete(c.row)
+	} else {
+		m.tree.Set(c.row)
+	}
+}
+
+func (m *Map[K, V]) takeTree() {
+	if m.tree == nil {
+		// At this degree, a node that was split grows to just its full size, and wastes no room.
+		m.tree = btree.NewBTreeGOptions(func(a, b row[V]) bool { return a.before(b.place) }, btree.Options{Degree: 12, NoLocks: true})
+	} else {
+		origin := *m.tree // Copy writes to its receiver, which others may be reading
+		m.tree = origin.Copy()
+	}
+	first := *m.beside
+	m.own, m.beside = true, nil
+	m.apply(first)
+}
 
 // Get returns one value, or the zero value.
-func (m Map[K, V]) Get(key K, id uint64) V {
-	found, _ := m.tree.Get(row[V]{key: ID(key), id: id})
-	return found.value
+func (m *Map[K, V]) Get(key K, id uint64) (value V) {
+	if m.tree == nil && m.beside == nil {
+		return value
+	}
+	wanted := row[V]{place: place{ID(key), id}}
+	if m.beside != nil && m.beside.place == wanted.place {
+		return m.beside.value
+	} else if m.tree != nil {
+		wanted, _ = m.tree.Get(wanted)
+	}
+	return wanted.value
 }
 
 // Of yields the values of a key, with their IDs.
-func (m Map[K, V]) Of(key K) iter.Seq2[uint64, V] {
-	hash := ID(key)
+func (m *Map[K, V]) Of(key K) iter.Seq2[uint64, V] {
 	return func(yield func(uint64, V) bool) {
-		m.tree.Ascend(row[V]{key: hash}, func(r row[V]) bool { return r.key == hash && yield(r.id, r.value) })
+		if m.tree != nil || m.beside != nil {
+			hash := ID(key)
+			m.between(hash, hash, yield)
+		}
+	}
+}
+
+// Values yields every value, in no useful order.
+func (m *Map[K, V]) Values() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		m.between(0, math.MaxUint64, func(_ uint64, value V) bool { return yield(value) })
+	}
+}
+
+// between yields the rows of a range of keys, with the change that stands beside them in its place.
+func (m *Map[K, V]) between(first, last uint64, yield func(uint64, V) bool) {
+	due, more := m.beside, true
+	if due != nil && (due.deletes || due.key < first || due.key > last) {
+		due = nil
+	}
+	if m.tree != nil {
+		m.tree.Ascend(row[V]{place: place{key: first}}, func(r row[V]) bool {
+			if due != nil && due.before(r.place) {
+				more, due = yield(due.id, due.value), nil
+			}
+			if more && r.key <= last && (m.beside == nil || m.beside.place != r.place) {
+				more = yield(r.id, r.value)
+			}
+			return more && r.key <= last
+		})
+	}
+	if more && due != nil {
+		yield(due.id, due.value)
 	}
 }
 
 // Count returns how many values a key has, but at most a limit.
-func (m Map[K, V]) Count(key K, limit int) (count int) {
+func (m *Map[K, V]) Count(key K, limit int) (count int) {
 	for range m.Of(key) {
 		if count++; count == limit {
 			break
@@ -67,10 +146,10 @@ func (m Map[K, V]) Count(key K, limit int) (count int) {
 	return count
 }
 
-// Values yields every value, in no useful order.
-func (m Map[K, V]) Values() iter.Seq[V] {
-	return func(yield func(V) bool) { m.tree.Scan(func(r row[V]) bool { return yield(r.value) }) }
+// Empty reports a map with no value.
+func (m *Map[K, V]) Empty() bool {
+	for range m.Values() {
+		return false
+	}
+	return true
 }
-
-// Len returns the number of values.
-func (m Map[K, V]) Len() int { return m.tree.Len() }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -15,6 +16,14 @@ type Memo struct {
 	once sync.Once
 }
 
+// noSettings is the memo of every lean pod that refers to nothing and has no process. Nothing is read of those.
+var noSettings = new(Memo)
+
+// HasProcess reports whether the pod has settings that could be read.
+func (p *Pod) HasProcess() bool {
+	return slices.ContainsFunc(p.Containers, func(c Container) bool { return c.Process != nil })
+}
+
 // Memo returns the pod's memo.
 func (p *Pod) Memo() *Memo {
 	memo := p.memo
@@ -27,7 +36,9 @@ func (p *Pod) Memo() *Memo {
 
 // TakeSettings gives the pod of a lean copy the processes and volumes of another copy, and what was worked out of those.
 func (p *Pod) TakeSettings(from *Pod) {
-	p.Volumes, p.memo = from.Volumes, from.memo
+	if memo := from.Memo(); from.HasProcess() || len(memo.ConfigMaps)+len(memo.Secrets) > 0 {
+		p.Volumes, p.memo = from.Volumes, memo
+	}
 	for i := range p.Containers {
 		p.Containers[i].Process = from.Containers[i].Process
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unique"
 )
 
 // Key identifies an object. Kind is as QualifiedKind gives it.
@@ -116,29 +115,29 @@ func (o *Object) Lean() *Object {
 	}
 	lean := *o
 	lean.Raw, lean.bulk, lean.Declared.ConnectionsField = nil, nil, shared(o.Declared.ConnectionsField)
+	lean.Declared.Connections = leanConnections(o.Declared.Connections)
 	if o.Revision != nil {
 		lean.Revision = new(*o.Revision)
-		lean.Revision.Template = o.Template()
+		lean.Revision.Template, lean.Revision.Connections = o.Template(), leanConnections(o.Revision.Connections)
 	}
 	if o.Replica() {
 		lean.Workload = nil
 	} else if pod := o.Pod(); pod != nil {
 		workload, leanPod := *o.Workload, *pod
-		leanPod.Containers, leanPod.Volumes, leanPod.memo = slices.Clone(pod.Containers), nil, nil
+		leanPod.Containers, leanPod.Volumes, leanPod.memo = slices.Clone(pod.Containers), nil, noSettings
+		leanPod.Field = shared(pod.Field)
 		if slices.Equal(pod.Labels, o.Labels) {
 			leanPod.Labels = o.Labels
 		}
 		for i := range leanPod.Containers {
 			c := &leanPod.Containers[i]
 			c.Process, c.Sizing, c.Field = nil, c.Sizing.lean(), shared(c.Field)
+			c.Memory, c.CPU = c.Memory.lean(), c.CPU.lean()
 		}
 		workload.Pod, workload.template, lean.Workload = &leanPod, o.Template(), &workload
 	}
 	return &lean
 }
-
-// shared returns a text that the lean copies of many objects can hold as one.
-func shared(text string) string { return unique.Make(text).Value() }
 
 // WithWorkload returns a copy whose workload has been changed.
 func (o *Object) WithWorkload(change func(*Workload)) *Object {

@@ -24,7 +24,7 @@ func (z *Sizing) lean() *Sizing {
 	}
 	lean := *z
 	lean.parts, lean.ThreadsField, lean.PerThreadField = nil, shared(z.ThreadsField), shared(z.PerThreadField)
-	return &lean
+	return commonSizings.share(z.Threads, &lean)
 }
 
 func (z *Sizing) read(s source) (valid bool) {
