@@ -198,8 +198,8 @@ func (c *committer) apply(batch []*ticket, results []result) (next Shared, chang
 			continue
 		}
 		r := t.Reservation
-		if r.ID = strconv.FormatUint(rand.Uint64(), 36); !room.take(r.Object.Namespace, sizeOf(&r)) {
-			results[i].err = errFull
+		r.ID = strconv.FormatUint(rand.Uint64(), 36)
+		if results[i].err = room.take(r.Object.Namespace, sizeOf(&r)); results[i].err != nil {
 			continue
 		}
 		next.Reservations, changed = append(slices.DeleteFunc(next.Reservations, r.Repeats), r), true

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -16,7 +17,8 @@ const (
 	longestWrite  = 40 * time.Second
 	sweepInterval = time.Second
 	// A store holds 256 KiB. One namespace may fill half of this, so that it cannot shut out the others.
-	mostReservedBytes = 200 << 10
+	mostReservedBytes  = 200 << 10
+	mostNamespaceBytes = mostReservedBytes / 2
 )
 
 // passed reports whether an object shows a write to be over. An update can be stored only over the version that it
@@ -123,10 +125,16 @@ func (n *notes) roomBeside(reservations []budget.Reservation) *room {
 	return r
 }
 
-func (r *room) take(namespace string, size int) bool {
-	if r.total+size > mostReservedBytes || r.byNamespace[namespace]+size > mostReservedBytes/2 {
-		return false
+// Only the names of a budget can come to this.
+var errTooLarge = fmt.Errorf("it adds over %d KiB of hosts and secrets at once; add them in several writes", mostNamespaceBytes>>10)
+
+func (r *room) take(namespace string, size int) error {
+	switch {
+	case size > mostNamespaceBytes:
+		return errTooLarge
+	case r.total+size > mostReservedBytes || r.byNamespace[namespace]+size > mostNamespaceBytes:
+		return errFull
 	}
 	r.total, r.byNamespace[namespace] = r.total+size, r.byNamespace[namespace]+size
-	return true
+	return nil
 }

@@ -280,6 +280,58 @@ func TestABudgetInFlightHasTheClientsOfItsHosts(t *testing.T) {
 	}
 }
 
+func TestABudgetInFlightHasTheClientsOfEveryNameThatItAdds(t *testing.T) {
+	listing := func(field string, count int, more string) *object.Object {
+		var names []string
+		for i := range count {
+			names = append(names, fmt.Sprintf("db%d.example.com", i))
+		}
+		return sample.Object(t, sample.Budget("listing", 100, more, field+": ["+strings.Join(names, ", ")+"]"))
+	}
+	for field, variable := range map[string]string{"hosts": "DB_HOST=db499.example.com", "secrets": "DATABASE_URL=<db499.example.com/url"} {
+		for counter, spec := range map[string]string{"listing": "counts: stated", "main": "pooler: {upstream: main, mode: transaction, serverConnections: 50}"} {
+			for stored, want := range map[*object.Object]int{nil: 500, listing(field, 490, spec): 10} {
+				ledger := budget.Read(tables(), sample.Objects(t, client("web", "DB_POOL=10 "+variable), sample.Budget("main", 100, "counts: stated"))...)
+				if stored != nil {
+					ledger.Put(stored)
+				}
+				r, rise := ledger.Change(ledger.NewWrite(listing(field, 500, spec), stored)).Reservation()
+				if demand, held := demandOn(ledger.Reserving(*r), counter), len(r.Budget.Hosts)+len(r.Budget.Secrets); demand != 20 || held != want || !rise {
+					t.Errorf("%s, %s: the demand is %d, with %d names reserved; a rise: %t", field, spec, demand, held, rise)
+				}
+			}
+		}
+	}
+}
+
+func TestAnyRaisedFactorThatABudgetMayCountIsARise(t *testing.T) {
+	pool := func(spec string) sample.Workload {
+		return sample.Workload{Spec: spec, Container: env("DB_POOL=10 DB_HOST=new.example.com")}
+	}
+	cron := func(spec string) sample.Workload {
+		return declaring(sample.Workload{Kind: "CronJob", Spec: `schedule: "0 * * * *", ` + spec}, "other=5")
+	}
+	stated, scaler := sample.Budget("other", 100, "counts: stated"), sample.HPA("web", 1, 5)
+	for name, row := range map[string]struct {
+		was, is sample.Workload
+		around  []any
+		want    bool
+	}{
+		"more pods, where nothing counts what is read": {pool("replicas: 2"), pool("replicas: 3"), nil, false},
+		"more pods":                     {pool("replicas: 2"), pool("replicas: 3"), []any{stated}, true},
+		"more pods within the maximum":  {pool("replicas: 2"), pool("replicas: 5"), []any{stated, scaler}, false},
+		"more pods than the maximum":    {pool("replicas: 2"), pool("replicas: 6"), []any{stated, scaler}, true},
+		"a surge within the maximum":    {pool("replicas: 2"), pool("replicas: 2, strategy: {rollingUpdate: {maxSurge: 9}}"), []any{stated, scaler}, true},
+		"a bound on Jobs that had none": {cron("concurrencyPolicy: Allow"), cron("concurrencyPolicy: Forbid"), []any{stated}, false},
+		"the end of a suspension":       {cron("concurrencyPolicy: Forbid, suspend: true"), cron("concurrencyPolicy: Forbid"), []any{stated}, true},
+	} {
+		ledger := budget.Read(tables(), sample.Objects(t, append(row.around, row.was)...)...)
+		if r, rise := ledger.Change(ledger.NewWrite(sample.Object(t, row.is), sample.Object(t, row.was))).Reservation(); r == nil || rise != row.want {
+			t.Errorf("%s: reserved %v, and a rise: %t", name, r, rise)
+		}
+	}
+}
+
 func TestADeclaredSidecarGrowsWithItsPods(t *testing.T) {
 	web := strings.Replace(sample.Workload{Spec: "replicas: 2", Container: env("DB_POOL=80 DB_HOST=localhost DB_PORT=6432")}.String(),
 		"containers: [", "containers: [{name: bouncer, image: bitnami/pgbouncer, "+env("POSTGRESQL_HOST=db")+"}, ", 1)

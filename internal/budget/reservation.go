@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"headroom/internal/api"
 	"headroom/internal/capacity"
 	"headroom/internal/object"
@@ -23,7 +25,7 @@ type Reservation struct {
 	factors
 }
 
-// factors is all that sums take from an object. Each part is bounded in size, whatever the object holds.
+// factors is all that sums take from an object. But for a budget's names, each part is bounded in size.
 type factors struct {
 	Workload   *workloadFactors   `json:"workload,omitzero"`
 	Autoscaler *autoscalerFactors `json:"autoscaler,omitzero"`
@@ -59,21 +61,14 @@ type budgetFactors struct {
 	Instances         int64      `json:"instances,omitzero"`
 	Workload          object.Key `json:"workload,omitzero"`
 	Counts            api.Basis  `json:"counts,omitzero"`
-	// Where it counts what is read: the names that make a workload its client.
+	// The names that make a workload its client, where it or an upstream may count what is read. A reservation has
+	// only those that the write adds, since the stored version stays beside it.
 	Hosts   []string `json:"hosts,omitzero"`
 	Secrets []string `json:"secrets,omitzero"`
 }
 
 // clip cuts a name that is too long to be any object's, and leaves it too long.
 func clip(name string) string { return name[:min(len(name), object.LongestName+1)] }
-
-func clipAll(names []string) (clipped []string) {
-	const most = 32
-	for _, name := range names[:min(len(names), most)] {
-		clipped = append(clipped, clip(name))
-	}
-	return clipped
-}
 
 func clipKey(key object.Key) object.Key {
 	return object.Key{Kind: clip(key.Kind), Namespace: clip(key.Namespace), Name: clip(key.Name)}
@@ -87,8 +82,8 @@ func (l *Ledger) factorsOf(o *object.Object) (f factors) {
 	case o.Budget != nil:
 		b := o.Budget
 		f.Budget = &budgetFactors{b.Capacity, clip(b.Upstream), b.Mode, b.ServerConnections, b.Instances, clipKey(*cmp.Or(b.Workload, new(object.Key))), b.Counts, nil, nil}
-		if tierOf(b.Counts) > declaredTier {
-			f.Budget.Hosts, f.Budget.Secrets = clipAll(b.Hosts), clipAll(b.Secrets)
+		if tierOf(b.Counts) > declaredTier || b.Upstream != "" {
+			f.Budget.Hosts, f.Budget.Secrets = b.Hosts, b.Secrets
 		}
 	case o.Workload != nil && !o.Workload.Finished:
 		w := o.Workload
@@ -124,10 +119,6 @@ func (f factors) covers(other factors) bool {
 func (f *budgetFactors) opensAsMuchAs(other *budgetFactors) bool {
 	return other.Upstream == "" || f != nil && f.Upstream == other.Upstream && f.Mode == other.Mode && f.ServerConnections >= other.ServerConnections &&
 		f.Workload == other.Workload && (other.Workload.Name == "" || f.Instances <= other.Instances)
-}
-
-func (f factors) coversEachPod(other factors) bool {
-	return f.Workload != nil && f.Workload.coversEachPod(other.Workload)
 }
 
 // coversEachPod is covers, but for the number of replicas.
@@ -179,7 +170,7 @@ func (l *Ledger) Reserving(reservations ...Reservation) *Ledger {
 	var affected []object.Key
 	for i := range reservations {
 		o := reservations[i].object()
-		fork.relinks = fork.relinks || l.Tables() != nil && o.Budget != nil && addsNames(o.Budget, l.Get(o.Key))
+		fork.relinks = fork.relinks || l.Tables() != nil && o.Budget != nil && reservations[i].Budget.hasNames()
 		fork.Add(o)
 		affected = append(affected, fork.Dependents(o)...)
 	}
@@ -187,9 +178,14 @@ func (l *Ledger) Reserving(reservations ...Reservation) *Ledger {
 	return fork
 }
 
-// addsNames reports a budget that may have clients which its stored version, if it has one, has not.
-func addsNames(b *object.Budget, stored *object.Object) bool {
-	return len(b.Hosts)+len(b.Secrets) > 0 && (stored == nil || !slices.Equal(b.Hosts, stored.Budget.Hosts) || !slices.Equal(b.Secrets, stored.Budget.Secrets))
+func (f *budgetFactors) hasNames() bool { return len(f.Hosts)+len(f.Secrets) > 0 }
+
+// without returns the names that are not among some others, sorted.
+func without(names, others []string) []string {
+	if rest := sets.New(names...).Delete(others...); len(rest) > 0 {
+		return sets.List(rest)
+	}
+	return nil
 }
 
 // Repeats reports whether this is another review of the same write, which the earlier reservation then adds nothing to.
@@ -219,40 +215,35 @@ func (c *Change) Reservation() (r *Reservation, rise bool) {
 	}
 	switch {
 	case o.Budget != nil:
-		return r, !truth.Budget.opensAsMuchAs(next.Budget)
+		if was := old.Budget; was != nil {
+			next.Budget.Hosts, next.Budget.Secrets = without(next.Budget.Hosts, was.Hosts), without(next.Budget.Secrets, was.Secrets)
+		}
+		return r, !truth.Budget.opensAsMuchAs(next.Budget) || next.Budget.hasNames() && l.EnforcesRead()
 	case o.Autoscaler != nil:
 		return r, true
 	}
 	next.Workload.Template = o.Template()
-	return r, c.rises(truth, next)
+	return r, c.rises(truth.Workload, next.Workload)
 }
 
-// rises reports a write to a workload that raises a claim, or may do so together with another.
-func (c *Change) rises(truth, next factors) bool {
-	o, l, dependents := c.Object, c.after.Ledger, c.dependents()
-	raisesClaim := slices.ContainsFunc(dependents, func(d Dependent) bool { return d.Raised })
-	if c.mayBeCounted(truth, next) {
-		return true
+// rises reports a write that raises a claim, or any factor of a workload that a budget may count. This ledger may lack
+// the budget, the autoscaler or the borrowed template that would make a claim of that factor. Only replicas within an
+// autoscaler's maximum are sure to be counted already.
+func (c *Change) rises(was, is *workloadFactors) bool {
+	o := c.Object
+	mayCount := len(c.dependents())+len(o.Declared.Connections) > 0 || is.TemplateFrom != nil || o.StartedByHand() ||
+		slices.ContainsFunc(is.Connections, isRead) && c.after.EnforcesRead()
+	if !mayCount || was == nil {
+		return mayCount
 	}
-	if len(dependents) == 0 && len(o.Declared.Connections) == 0 && o.Workload.TemplateFrom == nil && !o.StartedByHand() {
-		return false
+	counted := was.Replicas
+	if scaler := c.after.Autoscaler(o.Key); scaler != nil && o.Is(object.Scalable) {
+		counted = max(counted, scaler.Autoscaler.Most())
 	}
-	if raisesClaim || truth.Workload == nil {
-		return true
+	if _, bounded := runs(c.truth.Workload); !bounded {
+		was.Runs = is.Runs // any number is fewer
 	}
-	// A borrowed template that this ledger lacks, or holds at an old version, would multiply the pods. An autoscaler
-	// that it lacks would multiply any factor but the replicas.
-	return o.Workload.TemplateFrom != nil && l.Pods(o).Peak > c.before.Pods(c.truth).Peak ||
-		o.Is(object.Scalable) && !truth.Workload.coversEachPod(next.Workload)
-}
-
-// mayBeCounted reports a rise in a pool that no budget of this ledger counts. Where some count what is read, one that it lacks may.
-func (c *Change) mayBeCounted(truth, next factors) bool {
-	uncounted := func(pool object.Connections) bool {
-		return isRead(pool) && !slices.ContainsFunc(c.dependents(), func(d Dependent) bool { return d.Budget == pool.Budget })
-	}
-	return slices.ContainsFunc(next.Workload.Connections, uncounted) && c.after.EnforcesRead() &&
-		(!truth.covers(next) && c.after.Autoscaler(c.Object.Key) == nil || !truth.coversEachPod(next))
+	return is.Replicas > counted || !was.coversEachPod(is) || slices.ContainsFunc(c.dependents(), func(d Dependent) bool { return d.Raised })
 }
 
 // widening returns, as claims of the workload, what the write adds to the pools of found poolers: by a larger size,
