@@ -236,7 +236,7 @@ func (c *Cache) Stale() (kinds []string) {
 // counts reports a kind that an enforced sum depends on.
 func (c *Cache) counts(name string) bool {
 	kind := object.KindNamed(name)
-	return !c.kinds[name].unwatched && (kind.Is(object.Summed) || budget.Informs(kind) && c.ledger.EnforcesRead())
+	return !c.kinds[name].unwatched && (kind.Is(object.Summed) || kind.Is(object.Informs) && c.ledger.EnforcesRead())
 }
 
 // Needed gives a version that a write waits for. It may be that of a list, which a watch need never reach.

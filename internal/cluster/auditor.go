@@ -59,7 +59,7 @@ func (a *Auditor) Changed(before, after *object.Object) {
 		case o == nil || o.Node != nil || o.Kind == object.KindRevision:
 		case o.Kind == object.KindConfigMap:
 			a.markReaders(o)
-		case budget.Informs(object.KindNamed(o.Kind)): // it shows in where the clients lead
+		case o.Is(object.Informs): // it shows in where the clients lead
 		case o.Budget != nil:
 			a.everything = true // any container may name its hosts
 		default:
@@ -218,10 +218,17 @@ func (r *reporter) auditAll(ctx context.Context) (err error) {
 		if kind.Is(object.Global) || !kind.Is(object.Judged) {
 			continue
 		}
-		_, listErr := r.Client.list(ctx, kind, "", func(o *object.Object, unreadable error) {
-			if unreadable == nil && err == nil {
-				delete(orphans, reportKeyOf(o.Key))
-				err = r.report(ctx, o.Key, o)
+		var page []*object.Object
+		reportPage := func() {
+			for i := 0; i < len(page) && err == nil; i++ {
+				delete(orphans, reportKeyOf(page[i].Key))
+				err = r.report(ctx, page[i].Key, page[i])
+			}
+			page = nil
+		}
+		listErr := r.Client.list(ctx, listing{kind: kind, afterPage: reportPage}, func(o *object.Object, unreadable error) {
+			if unreadable == nil {
+				page = append(page, o)
 			}
 		})
 		if err != nil || listErr != nil && !r.Client.absent(ctx, kind, listErr) {

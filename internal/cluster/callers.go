@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
-	"k8s.io/client-go/rest"
 
 	"headroom/internal/admission"
 	"headroom/internal/object"
@@ -64,9 +63,7 @@ func (c *Callers) lookUp(ctx context.Context, address netip.Addr) []*object.Inst
 		defer cancel()
 		kind, fresh := object.KindNamed(object.KindPod), caller{at: time.Now()}
 		// With no answer the caller is let in: an API server that is slow must still get its reviews.
-		_, _ = listRaw(ctx, func() *rest.Request {
-			return c.Client.request("GET", kind, "").Param("fieldSelector", "spec.hostNetwork=false,status.podIP="+address.String())
-		}, func(raw []byte) {
+		_, _ = c.Client.listRaw(ctx, listing{kind: kind, fields: "spec.hostNetwork=false,status.podIP=" + address.String()}, func(raw []byte) {
 			if pod, _ := decode(kind, raw); pod.Instance != nil && slices.Contains(pod.Instance.Addresses, address) {
 				fresh.pods = append(fresh.pods, pod.Instance)
 			}

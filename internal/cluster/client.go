@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +22,6 @@ import (
 )
 
 const (
-	pageSize = 500
 	// The API server's own limit on a call, and a little more.
 	pageTimeout = 70 * time.Second
 )
@@ -110,43 +108,6 @@ func decode(kind *object.Kind, raw []byte) (*object.Object, error) {
 		err = fmt.Errorf("%s: %w", o.Key, err)
 	}
 	return o, err
-}
-
-// listRaw pages through a list, and returns its resource version.
-func listRaw(ctx context.Context, start func() *rest.Request, visit func(raw []byte)) (version string, err error) {
-	for token := ""; ; {
-		request := start().Param("limit", strconv.Itoa(pageSize))
-		if token != "" {
-			request = request.Param("continue", token)
-		}
-		soon, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := send(soon, request, nil)
-		cancel()
-		if err != nil {
-			return "", err
-		}
-		parts := gjson.GetManyBytes(page, "metadata.continue", "metadata.resourceVersion")
-		items, _ := object.Path{"items"}.Follow(page)
-		items.ForEach(func(_, item gjson.Result) bool {
-			if item.IsObject() {
-				visit([]byte(item.Raw))
-			}
-			return true
-		})
-		if token = parts[0].Str; token == "" {
-			return parts[1].Str, nil
-		}
-	}
-}
-
-// list hands over each object of a kind, and why if it cannot be decoded. A ConfigMap's Raw is valid only
-// during that call.
-func (c *Client) list(ctx context.Context, kind *object.Kind, namespace string, visit func(*object.Object, error)) (version string, err error) {
-	each := func(raw []byte) { visit(decode(kind, raw)) }
-	if kind.Name == object.KindConfigMap {
-		return c.listStreamed(ctx, kind, namespace, each)
-	}
-	return listRaw(ctx, func() *rest.Request { return c.request("GET", kind, namespace) }, each)
 }
 
 // absent reports the error for a CRD that is not installed. RBAC answers before the API server looks for the

@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 
 	"headroom/internal/object"
 )
@@ -62,9 +61,7 @@ func (c *Client) Installed(ctx context.Context, namespace string) (*corev1.Confi
 
 func (c *Client) labelled(ctx context.Context) (found []*corev1.ConfigMap, err error) {
 	var unreadable error
-	_, err = listRaw(ctx, func() *rest.Request {
-		return c.request("GET", configMapKind, "").Param("labelSelector", installedLabel).Param("fieldSelector", "metadata.name="+installedName)
-	}, func(raw []byte) {
+	_, err = c.listRaw(ctx, listing{kind: configMapKind, labels: installedLabel, fields: "metadata.name=" + installedName}, func(raw []byte) {
 		each := &corev1.ConfigMap{}
 		found, unreadable = append(found, each), errors.Join(unreadable, json.Unmarshal(raw, each))
 	})

@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/pager"
 	watchtools "k8s.io/client-go/tools/watch"
 
-	"headroom/internal/budget"
 	"headroom/internal/engine"
 	"headroom/internal/object"
 )
@@ -54,14 +53,14 @@ func (c *Client) ReadClients(ctx context.Context, rules *engine.Engine, namespac
 		return nil, err
 	}
 	var bare []*object.Object
-	var listing sync.WaitGroup
+	var lists sync.WaitGroup
 	read.pods = core.Pods(read.Namespace)
-	listing.Go(func() { bare, err = read.listPods(ctx, book) })
+	lists.Go(func() { bare, err = read.listPods(ctx, book) })
 	c.readKinds(ctx, rules, kindsWhere(func(kind *object.Kind) bool {
-		return (kind.Is(object.Summed) || budget.Informs(kind)) && kind.Name != object.KindPod && kind.Name != object.KindRevision
+		return (kind.Is(object.Summed) || kind.Is(object.Informs)) && kind.Name != object.KindPod && kind.Name != object.KindRevision
 	}), read.Snapshot)
 	read.HasBudgets, _ = c.serves(ctx, budgetKind) // listing the budgets has met any failure too
-	if listing.Wait(); err != nil {
+	if lists.Wait(); err != nil {
 		return nil, fmt.Errorf("listing pods: %w", err)
 	}
 	read.Objects = append(read.Objects, bare...)

@@ -16,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 
 	"headroom/internal/config"
 	"headroom/internal/engine"
@@ -126,9 +125,7 @@ func (r *reporter) discover(ctx context.Context) error {
 
 func (r *reporter) listReports(ctx context.Context, kind *object.Kind) (map[reportKey]string, error) {
 	written := map[reportKey]string{}
-	_, err := listRaw(ctx, func() *rest.Request {
-		return r.Client.request("GET", kind, "").Param("labelSelector", managedByLabel+"=headroom")
-	}, func(raw []byte) {
+	_, err := r.Client.listRaw(ctx, listing{kind: kind, labels: managedByLabel + "=headroom"}, func(raw []byte) {
 		meta := gjson.GetManyBytes(raw, "metadata.namespace", "metadata.name", "metadata.annotations."+gjson.Escape(digestKey))
 		written[reportKey{meta[0].Str, meta[1].Str}] = meta[2].Str
 	})

@@ -11,7 +11,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"headroom/internal/budget"
 	"headroom/internal/directory"
 	"headroom/internal/engine"
 	"headroom/internal/object"
@@ -141,11 +140,11 @@ func (c *Client) readKind(ctx context.Context, kind *object.Kind, namespace stri
 	if kind.Is(object.Global) {
 		namespace = ""
 	}
-	_, err := c.list(ctx, kind, namespace, func(o *object.Object, err error) {
+	err := c.list(ctx, listing{kind: kind, namespace: namespace}, func(o *object.Object, err error) {
 		switch {
 		case err == nil:
 			part.Objects = append(part.Objects, keep(o))
-		case budget.Informs(kind):
+		case kind.Is(object.Informs):
 			part.Skipped = append(part.Skipped, err.Error())
 		default:
 			part.Errors = append(part.Errors, err.Error())
@@ -175,7 +174,7 @@ func lossOf(kind *object.Kind) string {
 		return "the settings in them are unknown"
 	case kind.Name == object.KindService:
 		return "clients may not be linked to their servers"
-	case budget.Informs(kind):
+	case kind.Is(object.Informs):
 		return "the servers that they run are not found"
 	case kind.Is(object.Summed | object.Judged):
 		return "they are not judged, and what they add to a demand is taken from the budget's status"

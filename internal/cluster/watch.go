@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"headroom/internal/admission"
-	"headroom/internal/budget"
 	"headroom/internal/index"
 	"headroom/internal/object"
 )
@@ -108,7 +107,7 @@ type feed struct {
 func (f *feed) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := f.list(ctx)
-		dispensable := f.kind.Is(object.Optional) || budget.Informs(f.kind) || f.kind.Name == object.KindNamespace
+		dispensable := f.kind.Is(object.Optional) || f.kind.Is(object.Dispensable)
 		if !f.counted && (err == nil || apierrors.IsInternalError(err) || dispensable && apierrors.IsForbidden(err)) {
 			if f.counted = true; int(f.answered.Add(1)) == len(f.Cache.Watched()) {
 				f.synced.Store(true)
@@ -134,16 +133,16 @@ func (f *feed) note(ctx context.Context, err error) {
 
 func (f *feed) list(ctx context.Context) (err error) {
 	const batch = 100
-	listing, page := f.Cache.StartListing(f.kind.Name), []*object.Object(nil)
+	listed, page := f.Cache.StartListing(f.kind.Name), []*object.Object(nil)
 	for key := range f.unreadable.Range {
 		if key.(object.Key).Kind == f.kind.Name {
 			f.unreadable.Delete(key)
 		}
 	}
 	// No page is held whole, since all kinds are listed at once.
-	f.version, err = f.Client.listStreamed(ctx, f.kind, "", func(raw []byte) {
+	f.version, err = f.Client.listRaw(ctx, listing{kind: f.kind}, func(raw []byte) {
 		if page = append(page, f.kept(decode(f.kind, raw))); len(page) == batch {
-			listing.Put(page...)
+			listed.Put(page...)
 			page = page[:0]
 		}
 	})
@@ -151,8 +150,8 @@ func (f *feed) list(ctx context.Context) (err error) {
 	if err != nil && !missing {
 		return err
 	}
-	listing.Put(page...)
-	if listing.Finish(object.ParseVersion(f.version)); f.installed || !missing {
+	listed.Put(page...)
+	if listed.Finish(object.ParseVersion(f.version)); f.installed || !missing {
 		f.Changed(nil, nil)
 	}
 	f.installed = !missing

@@ -45,7 +45,7 @@ const (
 )
 
 // Trait is something that is true of a kind.
-type Trait uint16
+type Trait uint32
 
 // The traits. Other packages ask for these, and not for a kind's name.
 const (
@@ -61,6 +61,10 @@ const (
 	Optional
 	// Summed kinds can change the demand on a budget.
 	Summed
+	// Informs marks a kind that bears on the sums only through the claims that are read.
+	Informs
+	// Dispensable kinds do not keep a replica unready if it may not list them.
+	Dispensable
 	// Judged kinds are sent to the webhook.
 	Judged
 	// Derived kinds are mostly made by Kubernetes' own controllers, which must not wait for the webhook.
@@ -101,6 +105,8 @@ func (k *Kind) Group() string { return GroupOf(k.APIVersion) }
 
 const workload = RunsPods | Summed | Judged
 
+const informant = Informs | Ancillary | Dispensable
+
 // An operator makes a workload of such an object. In a cluster, that workload is read instead.
 const application = RunsPods | Optional | Unlisted | Common
 
@@ -123,16 +129,16 @@ var Kinds = []Kind{
 	{KindQuota, "v1", "resourcequotas", 0, "", wireOf[quotaWire], nil},
 	{KindLimitRange, "v1", "limitranges", 0, "", wireOf[limitRangeWire], nil},
 	{KindNode, "v1", "nodes", Global | Summed | Ancillary, "", wireOf[nodeWire], nil},
-	{KindNamespace, "v1", "namespaces", Global | Ancillary | Common, "", wireOf[headerWire], nil},
+	{KindNamespace, "v1", "namespaces", Global | Ancillary | Dispensable | Common, "", wireOf[headerWire], nil},
 	{KindRevision, "apps/v1", "controllerrevisions", Summed | Ancillary, "", wireOf[revisionWire], nil},
-	{KindConfigMap, "v1", "configmaps", Ancillary, "", wireOf[configMapWire], nil},
+	{KindConfigMap, "v1", "configmaps", informant, "", wireOf[configMapWire], nil},
 	{KindSecret, "v1", "secrets", Unlisted | Common, "", wireOf[secretWire], nil},
-	{KindService, "v1", "services", Ancillary | Common, "", wireOf[serviceWire], nil},
-	{KindCNPGCluster, "postgresql.cnpg.io/v1", "clusters", Optional | Ancillary | Common, "", wireOf[cnpgClusterWire], nil},
-	{KindCNPGPooler, "postgresql.cnpg.io/v1", "poolers", Optional | Ancillary | Common, "", wireOf[cnpgPoolerWire], nil},
-	{KindZalando, "acid.zalan.do/v1", "postgresqls", Optional | Ancillary, "", wireOf[zalandoWire], nil},
-	{KindPostgresCluster, "postgres-operator.crunchydata.com/v1beta1", "postgresclusters", Optional | Ancillary | Common, "", wireOf[crunchyWire], nil},
-	{KindMariaDB, "k8s.mariadb.com/v1alpha1", "mariadbs", Optional | Ancillary | Common, "", wireOf[mariaDBWire], nil},
+	{KindService, "v1", "services", informant | Common, "", wireOf[serviceWire], nil},
+	{KindCNPGCluster, "postgresql.cnpg.io/v1", "clusters", informant | Optional | Common, "", wireOf[cnpgClusterWire], nil},
+	{KindCNPGPooler, "postgresql.cnpg.io/v1", "poolers", informant | Optional | Common, "", wireOf[cnpgPoolerWire], nil},
+	{KindZalando, "acid.zalan.do/v1", "postgresqls", informant | Optional, "", wireOf[zalandoWire], nil},
+	{KindPostgresCluster, "postgres-operator.crunchydata.com/v1beta1", "postgresclusters", informant | Optional | Common, "", wireOf[crunchyWire], nil},
+	{KindMariaDB, "k8s.mariadb.com/v1alpha1", "mariadbs", informant | Optional | Common, "", wireOf[mariaDBWire], nil},
 	{KindKeycloak, "k8s.keycloak.org/v2alpha1", "keycloaks", application, KindStatefulSet, wireOf[keycloakWire], nil},
 	{KindGrafana, "grafana.integreatly.org/v1beta1", "grafanas", application, KindDeployment, wireOf[grafanaWire], nil},
 }

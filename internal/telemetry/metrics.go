@@ -10,7 +10,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"headroom/internal/admission"
-	"headroom/internal/budget"
 	"headroom/internal/object"
 )
 
@@ -104,7 +103,7 @@ func (c budgetCollector) Collect(to chan<- prometheus.Metric) {
 	status := c.Status()
 	to <- prometheus.MustNewConstMetric(reservations, prometheus.GaugeValue, float64(status.Reservations))
 	for _, kind := range c.Cache.Watched() {
-		if kind.Is(object.Summed) || budget.Informs(kind) {
+		if kind.Is(object.Summed) || kind.Is(object.Informs) {
 			to <- prometheus.MustNewConstMetric(sumsStale, prometheus.GaugeValue, oneIf(slices.Contains(status.Doubted, kind.Name)), kind.Name)
 		}
 	}
