@@ -7,9 +7,11 @@ import (
 	"runtime/metrics"
 )
 
-// Between two collections the heap may grow by a fixed amount, or by a share of what is live if that is more.
+// Between two collections the heap may double, or grow by a fixed amount if that is more, but not past a ceiling. A
+// heap that is near or above that may still grow by a share.
 const (
 	garbageBytes   = 25 << 20
+	ceilingBytes   = 70 << 20
 	garbagePercent = 40
 )
 
@@ -21,9 +23,11 @@ func paceCollector() {
 	}
 	// The collector treats a smaller heap as one of this size.
 	const smallestHeap = 4 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(garbagePercent, int(100*garbageBytes/max(live[0].Value.Uint64(), smallestHeap))))
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), smallestHeap)
+	garbage := min(max(live, garbageBytes), ceilingBytes-live)
+	debug.SetGCPercent(max(garbagePercent, int(100*garbage/live)))
 	// This is garbage at once, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
