@@ -33,7 +33,7 @@ func (e *Engine) compile(module *Module, schemas *ast.SchemaSet) (p *program, er
 	if len(faults) > 0 {
 		return nil, plain(faults)
 	}
-	if p.data, err = e.dataFor(p.compiler); err != nil || module.RuleID == "" {
+	if p.data, err = e.dataFor(p); err != nil || module.RuleID == "" {
 		return p, err
 	}
 	if err = p.checkFindings(module); err == nil {
@@ -84,15 +84,10 @@ func (p *program) checkFindings(module *Module) error {
 // underOwnInput keeps the schema's faults in what runs on the rule's own input. The schema says nothing of a helper
 // that only other rules call, which have other parameters, or of one that is called `with input as` something else.
 func (p *program) underOwnInput(faults ast.Errors) ast.Errors {
-	called := p.called(func(expr *ast.Expr) bool {
-		return !slices.ContainsFunc(expr.With, func(with *ast.With) bool {
-			target, _ := with.Target.Value.(ast.Ref)
-			return target.HasPrefix(ast.InputRootRef)
-		})
-	})
+	reached := p.reached(ast.InputRootRef)
 	return slices.DeleteFunc(faults, func(fault *ast.Error) bool {
 		rule := p.ruleAt(fault.Location)
-		return rule != nil && !called[rule] || comparesLikeCollections(fault)
+		return rule != nil && !reached[rule] || comparesLikeCollections(fault)
 	})
 }
 
@@ -109,16 +104,19 @@ func comparesLikeCollections(fault *ast.Error) bool {
 	return false
 }
 
-// called returns the Rego rules that findings and follows lead to, through the expressions that it may enter.
-func (p *program) called(enters func(*ast.Expr) bool) map[*ast.Rule]bool {
-	seen := map[*ast.Rule]bool{}
+// reached returns the Rego rules and the terms that findings and follows lead to. If a place in input or data is given,
+// it leaves out what they reach only under a `with` that replaces some of that.
+func (p *program) reached(unreplaced ast.Ref) map[ast.Node]bool {
+	seen := map[ast.Node]bool{}
 	var visitor *ast.GenericVisitor
 	visitor = ast.NewGenericVisitor(func(node any) (done bool) {
 		switch node := node.(type) {
 		case *ast.Rule:
 			done, seen[node] = seen[node], true
+		case *ast.Term:
+			seen[node] = true
 		case *ast.Expr:
-			done = !enters(node)
+			done = unreplaced != nil && replaces(node.With, unreplaced)
 		case ast.Ref:
 			if node.HasPrefix(ast.DefaultRootRef) {
 				for _, rule := range p.compiler.GetRulesDynamicWithOpts(node, ast.RulesOptions{IncludeHiddenModules: true}) {
@@ -131,6 +129,13 @@ func (p *program) called(enters func(*ast.Expr) bool) map[*ast.Rule]bool {
 	visitor.Walk(p.ref(findingsName))
 	visitor.Walk(p.ref(followsName))
 	return seen
+}
+
+func replaces(withs []*ast.With, place ast.Ref) bool {
+	return slices.ContainsFunc(withs, func(with *ast.With) bool {
+		target, isRef := with.Target.Value.(ast.Ref)
+		return isRef && (place.HasPrefix(target) || target.HasPrefix(place))
+	})
 }
 
 // ruleAt returns the compiled Rego rule that holds a place in the source, or nil.

@@ -115,8 +115,9 @@ func (e *Engine) Store() (storage.Store, error) {
 
 // dataFor returns the data that compiled modules need, and refuses a reference to what nothing defines, which could
 // never hold. The files are parsed only if a reference may lead to them, so others of their kind can lie beside the rules.
-func (e *Engine) dataFor(compiler *ast.Compiler) (data *documents, err error) {
-	open, supplied := openReferences(compiler)
+func (e *Engine) dataFor(p *program) (data *documents, err error) {
+	compiler := p.compiler
+	open, withs := openReferences(compiler)
 	if len(open) == 0 {
 		return noDocuments(), nil
 	}
@@ -125,8 +126,11 @@ func (e *Engine) dataFor(compiler *ast.Compiler) (data *documents, err error) {
 	}
 	for _, term := range open {
 		ref := term.Value.(ast.Ref).ConstantPrefix()
-		overlaps := func(target ast.Ref) bool { return ref.HasPrefix(target) || target.HasPrefix(ref) }
-		if len(compiler.GetRules(ref)) == 0 && !data.has(ref) && !slices.ContainsFunc(supplied, overlaps) {
+		if len(compiler.GetRules(ref)) > 0 || data.has(ref) {
+			continue
+		}
+		// A `with` supplies it only on the ways that lead through it. That of a test does nothing for the findings.
+		if !replaces(withs, ref) || p.reached(ref)[term] {
 			return nil, fmt.Errorf("%s: nothing defines %s: %s", term.Location, ref, data.whyMissing(ref))
 		}
 	}
@@ -152,16 +156,11 @@ func (d *documents) whyMissing(ref ast.Ref) string {
 	return "it is in no Rego file and no data file; a file's place is the path of its folder, and one with an apiVersion counts only if it is named data.yaml or data.json"
 }
 
-// openReferences returns those into data that lead into no Rego rule, and the places that `with` supplies.
-func openReferences(compiler *ast.Compiler) (open []*ast.Term, supplied []ast.Ref) {
+// openReferences returns those into data that lead into no Rego rule, and every `with`.
+func openReferences(compiler *ast.Compiler) (open []*ast.Term, withs []*ast.With) {
 	for _, name := range util.KeysSorted(compiler.Modules) {
 		for _, rule := range compiler.Modules[name].Rules {
-			ast.WalkWiths(rule, func(with *ast.With) bool {
-				if target, isRef := with.Target.Value.(ast.Ref); isRef {
-					supplied = append(supplied, target)
-				}
-				return false
-			})
+			ast.WalkWiths(rule, func(with *ast.With) bool { withs = append(withs, with); return false })
 			ast.WalkTerms(rule, func(term *ast.Term) bool {
 				if ref, isRef := term.Value.(ast.Ref); isRef && ref.HasPrefix(ast.DefaultRootRef) && len(compiler.GetRulesForVirtualDocument(ref.ConstantPrefix())) == 0 {
 					open = append(open, term)
@@ -170,5 +169,5 @@ func openReferences(compiler *ast.Compiler) (open []*ast.Term, supplied []ast.Re
 			})
 		}
 	}
-	return open, supplied
+	return open, withs
 }

@@ -67,7 +67,8 @@ func (w *writer) reference() string {
 	if w.IntN(8) == 0 {
 		return w.pick("input.name", "input.labels", "input.labels.a", "input.cron", "input.pods.count", "input.containers", "input.containers[0].unlimited",
 			"input.containers[0].memory", "input.containers[0].memory.limit.value", "input.containers[0].formula", "input.pod_spec.containers", "input.parameters.p",
-			"input.namespace_labels", "input.namespace_labels.a", "whole.namespace_labels.a", "whole.object.x", "input.object.metadata", "input.object.spec.replicas")
+			"input.namespace_labels", "input.namespace_labels.a", "whole.namespace_labels.a", "whole.object.x", "input.object.metadata", "input.object.metadata.managedFields", "input.object.metadata.managedFields[0].fieldsV1",
+			"input.pod_spec.containers[0].env", "input.pod_spec.containers[0].env[0].value", "input.object.spec.replicas")
 	}
 	text := w.pick(slices.Concat([]string{"input.object.x", "input.object.x", "input.pod_spec.x", "aliased", "helper", w.pick("lib.part", "lib.deep.head", "data.file.x", "other")}, w.bound, w.bound)...)
 	if w.plain {
@@ -161,7 +162,8 @@ func (w *writer) data(depth int) string {
 // object writes its x into the JSON, so that numbers and escaped keys stay as they are spelt.
 func (w *writer) object(t *testing.T) *object.Object {
 	usual := sample.Object(t, workload{
-		Meta: w.pick("", "labels: {a: a}"), Pod: "x: " + w.data(2), Resources: w.pick("", "{}"), Declares: w.pick("", "threads=2; per-thread-mib=1"),
+		Meta: w.pick("", "labels: {a: a}", "labels: {a: a}, managedFields: [{fieldsV1: {a: {}}}]"), Container: w.pick("", "env: [{name: a, value: a}]"),
+		Pod: "x: " + w.data(2), Resources: w.pick("", "{}"), Declares: w.pick("", "threads=2; per-thread-mib=1"),
 	})
 	x := strings.ReplaceAll(w.data(3), `"b":`, w.pick(`"b":`, `"b":`, `"\u0062" :`))
 	o, err := object.Decode(fmt.Appendf(nil, `{"x": %s, %s`, x, usual.Raw[1:]), usual.APIVersion, usual.Kind, usual.Namespace)

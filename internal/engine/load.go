@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
 	"headroom/internal/config"
 	"headroom/internal/parallel"
 	"headroom/policies"
@@ -83,9 +81,7 @@ func (e *Engine) checkLibrary(library *Module) error {
 	}
 	for _, name := range []string{findingsName, "deny", "violation"} {
 		for _, definition := range library.definitions(name) {
-			calls := func(p *program) bool {
-				return p.called(func(*ast.Expr) bool { return true })[p.ruleAt(definition.Location)]
-			}
+			calls := func(p *program) bool { return p.reached(nil)[p.ruleAt(definition.Location)] }
 			if !slices.ContainsFunc(callers, calls) {
 				return fmt.Errorf("%s: %s would never run, since no rule calls it; a rule is in a package such as rules.my_rule, and defines findings", definition.Location, name)
 			}

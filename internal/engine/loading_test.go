@@ -31,6 +31,7 @@ func TestRulesAreLaidOutAsInOPA(t *testing.T) {
 			not input.containers[0].memory == {}
 			not input.containers == [{"name": "a"}]
 		}`)}, "deny a: m"},
+		"data that only with supplies": {[]string{rule("a", "", `findings contains {"message": m} if m := data.mock.word with data.mock as {"word": "m"}`)}, "deny a: m"},
 		"a policy of Gatekeeper's": {[]string{gatekeeper, rule("a", "", `findings contains {"message": v.msg} if {
 			some v in data.k8s.violation with input as {"review": {"object": input.object}} with data.inventory as {"cluster": {}}
 		}`)}, "deny a: Deployment"},
@@ -61,11 +62,12 @@ func TestWhatCouldNeverWorkIsRefused(t *testing.T) {
 		"time.now_ns; headroom leaves this builtin out":                    {finds("time.now_ns()")},
 		"custom0.rego:4: rego_type_error: match error":                     {finds(`input.pods.count == "1"`)},
 		"undefined ref: input.pods.cuont":                                  {rule("a", "", "import input.pods as p\nfindings contains {\"message\": p.cuont}")},
-		"opa fmt --v0-v1":                                                  {rule("a", "", `findings[f] { f := 1 }`)},
-		"app is not an API group":                                          {ofKind("Deployment.app")},
-		"v1.apps is not an API group":                                      {ofKind("Deployment.v1.apps")},
-		"apps/v1 is not an API group":                                      {ofKind("Deployment.apps/v1")},
-		"core is not an API group":                                         {ofKind("Service.core")},
+		"custom0.rego:4: nothing defines data.inventory":                   {finds("data.inventory.a\ntest_it if findings with data.inventory as {\"a\": 1}")},
+		"opa fmt --v0-v1":             {rule("a", "", `findings[f] { f := 1 }`)},
+		"app is not an API group":     {ofKind("Deployment.app")},
+		"v1.apps is not an API group": {ofKind("Deployment.v1.apps")},
+		"apps/v1 is not an API group": {ofKind("Deployment.apps/v1")},
+		"core is not an API group":    {ofKind("Service.core")},
 	} {
 		if got := outcomeOf(t, files...); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
