@@ -5,12 +5,11 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"headroom/internal/object"
+	"headroom/internal/settings"
 	"headroom/internal/shell"
 )
 
@@ -32,18 +31,14 @@ type location struct {
 	parameters     []object.Entry
 }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	hostName    = lazily(`^[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?)*$`)
-	schemeName  = lazily(`^[\w+:.\x00\x01-]{1,64}$`)
-	instance    = lazily(`(?:^|[=,/])((?:[a-z0-9.-]+:)?[a-z][a-z0-9-]+:[a-z]+-[a-z]+[0-9]+:[a-z][a-z0-9-]*)(?:=tcp:(?:[0-9.]+:)?([0-9]+)|\?\S*?port=([0-9]+))?`)
-	goDSN       = lazily(`@tcp\([^()@]+\)/`)
-	credential  = lazily(`(?i)[?&;,](user|username|user ?id|uid|\w*password|pwd|pass|\w*token|\w*secret)=`)
-	oracleHost  = lazily(`(?i)^(?:(?:tcps?:)?//)?([\w.-]+:[0-9]+)[:/]|^(?:tcps?:)?//([\w.-]+)/|\(HOST\s*=\s*([\w.-]+)\s*\)`)
-	anyArgument = lazily(`[?&;][\w .-]+=`)
+	hostName    = settings.Pattern(`^[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?)*$`)
+	schemeName  = settings.Pattern(`^[\w+:.\x00\x01-]{1,64}$`)
+	instance    = settings.Pattern(`(?:^|[=,/])((?:[a-z0-9.-]+:)?[a-z][a-z0-9-]+:[a-z]+-[a-z]+[0-9]+:[a-z][a-z0-9-]*)(?:=tcp:(?:[0-9.]+:)?([0-9]+)|\?\S*?port=([0-9]+))?`)
+	goDSN       = settings.Pattern(`@tcp\([^()@]+\)/`)
+	credential  = settings.Pattern(`(?i)[?&;,](user|username|user ?id|uid|\w*password|pwd|pass|\w*token|\w*secret)=`)
+	oracleHost  = settings.Pattern(`(?i)^(?:(?:tcps?:)?//)?([\w.-]+:[0-9]+)[:/]|^(?:tcps?:)?//([\w.-]+)/|\(HOST\s*=\s*([\w.-]+)\s*\)`)
+	anyArgument = settings.Pattern(`[?&;][\w .-]+=`)
 )
 
 // readLocation reads a value that shows by its form that it is a database's address.

@@ -2,13 +2,11 @@ package connections
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"headroom/internal/api"
 	"headroom/internal/settings"
-	"headroom/internal/shell"
 )
 
 // Beyond this many settings, a container's configuration is a catalogue of databases and not its own.
@@ -20,7 +18,7 @@ func (c *container) clients() (clients []Client) {
 	if len(all)+len(files) == 0 && secret == nil && !c.knownImage() {
 		return nil
 	}
-	imageWords := settings.Words(c.image.name)
+	imageWords := settings.Words(c.Image.Name)
 	if c.isOnly(imageWords, wordNoClient) && !slices.ContainsFunc(c.tables.Pools, func(f Framework) bool { return all.find(f.Backends) != nil }) {
 		return nil
 	}
@@ -30,6 +28,7 @@ func (c *container) clients() (clients []Client) {
 	}
 	c.sift(s.all)
 	c.adopt(s.all)
+	s.command = c.commandWords()
 	for _, service := range []string{"", Redis, MongoDB} {
 		var hint *name
 		if secret != nil && family(secret.service) == service {
@@ -64,12 +63,7 @@ func (c *container) isOnly(words []string, means string) bool {
 	return c.anyMeans(words, means) && !slices.ContainsFunc(words, func(word string) bool { return !c.means(word, means) && !c.means(word, wordVariant) })
 }
 
-func (c *container) knownImage() bool { return c.image.isOneOf(c.images) }
-
-func (c *container) namesDatabaseFile(file string) bool {
-	base := path.Base(file)
-	return strings.HasPrefix(base, "application") || c.readName(base).database
-}
+func (c *container) knownImage() bool { return c.Image.IsOneOf(c.images) }
 
 // secretNamedLikeDatabase finds a Secret that cannot be read, with a name such as orders-db.
 func (c *container) secretNamedLikeDatabase() *name {
@@ -117,6 +111,7 @@ type sizer struct {
 	all     items
 	broken  *settings.File
 	workers Workers
+	command string
 	f       *Framework
 }
 
@@ -127,7 +122,7 @@ func (s sizer) clientsOf(service string, hint *name) (clients []Client) {
 	if list := s.all.find(s.f.Backends); list != nil {
 		return s.backends(list)
 	}
-	needed := hint != nil || s.f.Always && s.image.isOneOf(s.f.Images) || s.all.find(s.f.Fallback) != nil && len(s.UnreadSecrets()) > 0
+	needed := hint != nil || s.f.Always && s.Image.IsOneOf(s.f.Images) || s.all.find(s.f.Fallback) != nil && len(s.UnreadSecrets()) > 0
 	links := s.linksOf(own, s.f, needed)
 	for _, l := range links {
 		s.settle(l)
@@ -158,16 +153,15 @@ func (s sizer) clientsOf(service string, hint *name) (clients []Client) {
 // itemsOf returns the settings of one family, with the roles that the framework gives them.
 func (s sizer) itemsOf(service string) (own items) {
 	for _, it := range s.all {
-		one := items{it}
 		copied := *it
 		switch {
-		case one.find(s.f.Ignored) != nil:
+		case it.isOneOf(s.f.Ignored):
 			continue
-		case one.find(s.f.Size) != nil:
+		case it.isOneOf(s.f.Size):
 			copied.role, copied.inner, copied.replica = rolePool, nil, false
-		case one.find(s.f.Extra) != nil:
+		case it.isOneOf(s.f.Extra):
 			copied.role = roleExtra
-		case one.find(s.f.Host) != nil && !it.located:
+		case it.isOneOf(s.f.Host) && !it.located:
 			if copied.role = cmp.Or(it.role, roleHost); !s.locate(&copied) {
 				continue
 			}
@@ -175,62 +169,10 @@ func (s sizer) itemsOf(service string) (own items) {
 			continue
 		}
 		// In a ConfigMap that it shares with its server, this may be the server's limit.
-		copied.Unsure = copied.Unsure || one.find(s.f.Doubtful) != nil || (s.limits[it.Name] || s.vague(it)) && one.find(s.f.Size) == nil
+		copied.Unsure = copied.Unsure || it.isOneOf(s.f.Doubtful) || (s.limits[it.Name] || s.vague(it)) && !it.isOneOf(s.f.Size)
 		own = append(own, &copied)
 	}
 	return own
-}
-
-// framework returns the entry that the container shows most clearly, or an empty one.
-func (s sizer) framework(service string) *Framework {
-	best, most := &Framework{}, 0
-	command := settings.Words(s.Spec.Name)
-	for _, call := range s.process.Calls() {
-		command = append(command, settings.Words(call.Program+" "+strings.Join(call.Args, " "))...)
-	}
-	line := " " + strings.Join(command, " ") + " "
-	for i := range s.tables.Pools {
-		f := &s.tables.Pools[i]
-		if family(f.Service) != service {
-			continue
-		}
-		mode := s.all.find(f.CommandEnv)
-		commanded := slices.ContainsFunc(f.Commands, func(word string) bool {
-			return strings.Contains(line, " "+word+" ") || mode != nil && mode.Value == word
-		})
-		application := len(f.Images) > 0
-		score := count(s.image.isOneOf(f.Images))*16 + count(s.all.find(f.Signs) != nil)*(3+5*count(application)) +
-			count(slices.Contains(f.Runtimes, s.workers.Runtime))*2 + count(slices.ContainsFunc(s.all, f.hasScheme))
-		switch {
-		case f.unconditional():
-			score = count(s.all.find(f.Size) != nil || s.all.find(f.Host) != nil) * 64
-		case application && len(f.Commands) > 0 && (!commanded || score == 0):
-			score = 0
-		case commanded:
-			score += 6
-		}
-		if score = score*2 + count(s.hasArgument(f.Arguments)); score > most {
-			best, most = f, score
-		}
-	}
-	return best
-}
-
-func (s sizer) hasArgument(endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool {
-		return slices.ContainsFunc(s.process.Calls(), func(call shell.Call) bool {
-			return slices.ContainsFunc(call.Args, func(arg string) bool { return strings.HasSuffix(arg, ending) })
-		})
-	})
-}
-
-func (f *Framework) hasScheme(it *item) bool {
-	return it != nil && it.located && it.database && slices.ContainsFunc(f.Schemes, func(scheme string) bool { return strings.HasPrefix(it.location.scheme, scheme) })
-}
-
-// owns reports an address that the framework itself reads.
-func (f *Framework) owns(it *item) bool {
-	return it != nil && (items{it}.find(f.Host) != nil || items{it}.find(f.Signs) != nil || f.hasScheme(it))
 }
 
 // addParameters adds a pool that is stated in the address. Its name comes from the tables, never from the value.

@@ -4,11 +4,8 @@ package connections
 
 import (
 	"hash/maphash"
-	"slices"
-	"strings"
 
 	"headroom/internal/api"
-	"headroom/internal/object"
 	"headroom/internal/settings"
 	"headroom/internal/shell"
 )
@@ -151,15 +148,12 @@ type Workers struct {
 	Threads int64 // in each process; 0 if it is not stated
 }
 
-// Read returns what the containers of a pod connect to, and what they serve. Init containers add nothing.
+// Read returns what the containers of a pod connect to, and what they serve.
 func (k *Knowledge) Read(containers []Process) (reading Reading) {
 	var tunnels []tunnel
 	for _, process := range containers {
 		c := &container{Knowledge: k, Container: process.Settings(), process: process}
-		if c.Spec.Role == object.RoleInit {
-			continue
-		}
-		if c.image = imageOf(c.Spec.Image); k.means(c.image.name, wordTunnel) {
+		if k.means(c.Image.Name, wordTunnel) {
 			tunnels = append(tunnels, c.tunnels()...)
 		} else if kind := c.serverKind(); kind != nil {
 			reading.Servers = append(reading.Servers, c.server(kind))
@@ -185,37 +179,13 @@ func (k *Knowledge) Read(containers []Process) (reading Reading) {
 // Knows reports a container whose image or command alone is a reason to read it.
 func (k *Knowledge) Knows(process Process) bool {
 	c := &container{Knowledge: k, Container: process.Settings(), process: process}
-	c.image = imageOf(c.Spec.Image)
-	return k.means(c.image.name, wordTunnel) || c.serverKind() != nil || c.knownImage() || c.secretNamedLikeDatabase() != nil
+	return k.means(c.Image.Name, wordTunnel) || c.serverKind() != nil || c.knownImage() || c.secretNamedLikeDatabase() != nil
 }
 
 type container struct {
 	*Knowledge
 	*settings.Container
 	process Process
-	image   image
-}
-
-type image struct{ repository, name, tag string }
-
-func imageOf(text string) (i image) {
-	i.repository, _, _ = strings.Cut(text, "@")
-	if colon := strings.LastIndexByte(i.repository, ':'); colon > strings.LastIndexByte(i.repository, '/') {
-		i.repository, i.tag = i.repository[:colon], i.repository[colon+1:]
-	}
-	i.name = i.repository[strings.LastIndexByte(i.repository, '/')+1:]
-	return i
-}
-
-// isOneOf matches the end of the repository, by whole parts. A pattern that ends in * is a prefix of the last part.
-func (i image) isOneOf(patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if prefix, open := strings.CutSuffix(pattern, "*"); open {
-			return strings.HasPrefix(i.name, prefix)
-		}
-		before, found := strings.CutSuffix(i.repository, pattern)
-		return found && (before == "" || before[len(before)-1] == '/')
-	})
 }
 
 func (c *container) figure(s *settings.Setting) Figure {

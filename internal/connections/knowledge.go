@@ -2,7 +2,6 @@ package connections
 
 import (
 	"slices"
-	"strings"
 
 	"headroom/internal/settings"
 )
@@ -11,17 +10,16 @@ type meaning struct{ word, means string }
 
 // Knowledge is the tables, indexed. It is safe for concurrent use.
 type Knowledge struct {
-	tables    Tables
-	engines   map[string]string // a word, to its service
-	ports     map[int]string
-	roles     map[string]string // an ending, to its role
-	starts    []Role
-	words     map[meaning]bool
-	processes []string
-	many      []string        // the ends of names that may count processes
-	limits    map[string]bool // the variables that servers read their limit from
-	images    []string
-	domains   []string
+	tables  Tables
+	engines map[string]string // a word, to its service
+	ports   map[int]string
+	roles   map[string]string // an ending, to its role
+	starts  map[string]string // a start, likewise
+	words   map[meaning]bool
+	named   map[string][]Key // the words of each meaning, in order
+	limits  map[string]bool  // the variables that servers read their limit from
+	images  []string
+	domains []string
 }
 
 // Index checks tables and prepares them for use.
@@ -29,7 +27,10 @@ func Index(tables Tables) (*Knowledge, error) {
 	if err := tables.check(); err != nil {
 		return nil, err
 	}
-	k := &Knowledge{tables: tables, engines: map[string]string{}, ports: map[int]string{}, roles: map[string]string{}, words: map[meaning]bool{}, limits: map[string]bool{}}
+	k := &Knowledge{
+		tables: tables, engines: map[string]string{}, ports: map[int]string{}, roles: map[string]string{}, starts: map[string]string{},
+		words: map[meaning]bool{}, named: map[string][]Key{}, limits: map[string]bool{},
+	}
 	for _, engine := range tables.Engines {
 		k.domains = append(k.domains, engine.Domains...)
 		for _, word := range engine.Words {
@@ -43,24 +44,18 @@ func Index(tables Tables) (*Knowledge, error) {
 		for _, ending := range role.Endings {
 			k.roles[settings.Compact(ending)] = role.Role
 		}
-		if len(role.Starts) > 0 {
-			k.starts = append(k.starts, role)
+		for _, start := range role.Starts {
+			k.starts[settings.Compact(start)] = role.Role
 		}
 	}
 	for _, list := range tables.SettingWords {
 		for _, word := range list.Words {
-			if list.Means == wordBarePool {
-				word = settings.Compact(word)
-			}
 			k.words[meaning{word, list.Means}] = true
-		}
-		if list.Means == wordManyProcesses {
-			for _, word := range list.Words {
-				k.many = append(k.many, "*"+word, "."+word)
+			if list.Means == wordManyProcesses {
+				k.named[list.Means] = append(k.named[list.Means], keyOf("*"+word), keyOf("."+word))
+			} else {
+				k.named[list.Means] = append(k.named[list.Means], keyOf(word))
 			}
-		}
-		if list.Means == wordProcesses {
-			k.processes = append(k.processes, list.Words...)
 		}
 	}
 	for _, server := range tables.Servers {
@@ -84,13 +79,22 @@ func (k *Knowledge) anyMeans(words []string, means string) bool {
 
 // Wanted returns the settings that the tables ask about.
 func (k *Knowledge) Wanted() settings.Wanted {
-	w := settings.Wanted{Names: slices.Concat(k.processes, k.many, ownNames, poolerNames()), Domains: k.domains}
+	w := settings.Wanted{Domains: k.domains}
+	want := func(lists ...[]Key) {
+		for _, key := range slices.Concat(lists...) {
+			if !key.isStart() {
+				w.Names = append(w.Names, key.text)
+			}
+		}
+	}
+	for _, means := range []string{wordProcesses, wordManyProcesses, wordBarePool, wordTunnelPort, wordDocument, wordActiveProfile, wordOnProfile, wordEnvironmentName} {
+		want(k.named[means])
+	}
 	for _, f := range k.tables.Pools {
-		exact := slices.DeleteFunc(slices.Clone(f.Signs), func(sign string) bool { return strings.HasSuffix(sign, "*") })
-		w.Names = append(w.Names, slices.Concat(exact, f.CommandEnv, f.Host, f.Backends, f.Size, f.Fallback, f.Extra, f.Count, f.Processes)...)
+		want(f.Signs, f.Hints, f.CommandEnv, f.Host, f.Backends, f.Size, f.Fallback, f.Extra, f.Count, f.Processes)
 	}
 	for _, s := range k.tables.Servers {
-		w.Names = append(w.Names, slices.Concat(s.Signs, s.Env, s.FlagEnv, s.PortEnv, []string{"." + s.Limit})...)
+		w.Names = append(w.Names, slices.Concat(s.Signs, s.Env, s.FlagEnv, s.PortEnv, []string{"." + s.Limit}, s.Pooler.names())...)
 		for name := range s.Reserved {
 			w.Names = append(w.Names, name)
 		}
@@ -105,8 +109,8 @@ func (k *Knowledge) Wanted() settings.Wanted {
 		switch list.Means {
 		case wordReplica:
 			w.Tails = append(w.Tails, list.Words...)
-		case wordBarePool:
-			w.Names = append(w.Names, list.Words...)
+		case wordFigure:
+			w.Figures = append(w.Figures, list.Words...)
 		}
 	}
 	return w

@@ -15,7 +15,7 @@ func (s sizer) withoutEcho(links []*link) (rest []*link, likely string) {
 	if main.Host != "" || len(main.pools) == 0 || other.Host == "" || len(other.pools) > 0 || other.replica || !compatible(main.service, other.service) {
 		return links, ""
 	}
-	named := !slices.ContainsFunc(other.labels, func(label string) bool { return !strings.Contains(s.Spec.Name+" "+s.image.name, label) })
+	named := !slices.ContainsFunc(other.labels, func(label string) bool { return !strings.Contains(s.Spec.Name+" "+s.Image.Name, label) })
 	if !named && !other.address.notPool {
 		return links, ""
 	}

@@ -123,7 +123,7 @@ func separate(links []*link, own items, f *Framework) []*link {
 		return links
 	}
 	for _, l := range links {
-		sizes := slices.DeleteFunc(slices.Clone(l.pools), func(it *item) bool { return items{it}.find(f.Size) == nil })
+		sizes := slices.DeleteFunc(slices.Clone(l.pools), func(it *item) bool { return !it.isOneOf(f.Size) })
 		elsewhere := slices.ContainsFunc(own, func(it *item) bool { return it.located && it.location.host != l.Host })
 		for _, it := range sizes[min(1, len(sizes)):] {
 			it.Unsure, sizes[0].Unsure = it.Unsure || elsewhere, sizes[0].Unsure || elsewhere
@@ -218,8 +218,8 @@ func (c *container) settle(l *link) {
 	}
 	if l.secret != nil {
 		l.Secret, l.SecretKey = l.secret.Secret, l.secret.Key
-	} else if variable, _ := c.Variable(at.hidden); at.hidden != "" && variable.Secret != "" {
-		l.Secret, l.SecretKey = variable.Secret, variable.Key
+	} else {
+		l.Secret, l.SecretKey = c.secretOf(at)
 	}
 	if l.Host == "" {
 		for _, role := range []string{rolePassword, roleUser, roleDatabase} {
@@ -236,6 +236,14 @@ func (c *container) settle(l *link) {
 		l.User = digestOf("\x00" + l.Secret) // a Secret with a URL has its own user
 	}
 	l.service = cmp.Or(l.service, c.ports[l.Port], c.serviceIn(l.Host), c.serviceIn(l.Secret+" "+l.SecretKey))
+}
+
+// secretOf returns the Secret and the key that hold a host which cannot be read.
+func (c *container) secretOf(at location) (secret, key string) {
+	if variable, _ := c.Variable(at.hidden); at.hidden != "" && variable.Secret != "" {
+		return variable.Secret, variable.Key
+	}
+	return "", ""
 }
 
 // digest stands for a user or a database. One that cannot be read is known by its Secret; such a database is not known.
@@ -271,8 +279,6 @@ func (l *link) sameAs(other *link) bool {
 	return a.inFile() != b.inFile()
 }
 
-func (it *item) inFile() bool { return it.Place == settings.InFile }
-
 func merge(links []*link) (distinct []*link) {
 	for _, l := range links {
 		i := slices.IndexFunc(distinct, l.sameAs)
@@ -288,7 +294,7 @@ func merge(links []*link) (distinct []*link) {
 			first.Secret, first.SecretKey = l.Secret, l.SecretKey
 		}
 		first.parts[roleExtra] = cmp.Or(first.parts[roleExtra], l.parts[roleExtra])
-		if l.address.located && !first.address.located {
+		if l.address != nil && l.address.located && (first.address == nil || !first.address.located) {
 			first.address = l.address
 		}
 	}

@@ -73,11 +73,8 @@ func (k *Knowledge) trimEnd(words []string, n *name) []string {
 
 func (k *Knowledge) roleByStart(words []string) (role string, length int) {
 	for length := 1; length <= min(3, len(words)); length++ {
-		start := strings.Join(words[:length], "")
-		for _, role := range k.starts {
-			if slices.ContainsFunc(role.Starts, func(stated string) bool { return settings.Compact(stated) == start }) {
-				return role.Role, length
-			}
+		if role := k.starts[strings.Join(words[:length], "")]; role != "" {
+			return role, length
 		}
 	}
 	return "", 0

@@ -75,11 +75,7 @@ func (k *Knowledge) operatedPostgreSQL(d *object.Database) Server {
 	for name, slots := range kind.Reserved {
 		server.Reserved += get.number(name, slots)
 	}
-	if limit, figure, set := get(kind.Limit); set {
-		server.setLimit(&limit, figure)
-	} else {
-		server.setDefault(kind, "spec")
-	}
+	get.readLimit(&server, kind, "spec")
 	return server
 }
 
@@ -103,12 +99,12 @@ func (k *Knowledge) operatedMariaDB(d *object.Database, interest *settings.Inter
 		for _, entry := range file.Fields {
 			fields = append(fields, settings.Setting{Name: entry.Key, Value: entry.Value})
 		}
-		if limit, set := kind.parameter(fields, kind.Limit); set {
+		if limit, set := settings.Parameter(fields, kind.Limit, kind.Sections); set {
 			server.setLimit(&limit, Figure{api.Stated, kind.Limit + " in " + field, kind.Limit, field})
 		}
 	}
 	if !readable {
-		server.MaxConnections, server.Figure = 0, Figure{api.Unknown, field + " cannot be read", kind.Limit, field}
+		server.setUnread(kind, field, field)
 	}
 	return server
 }
@@ -116,7 +112,7 @@ func (k *Knowledge) operatedMariaDB(d *object.Database, interest *settings.Inter
 func (k *Knowledge) operatedPooler(o *object.Object, p *object.DatabasePooler) Server {
 	server := Server{Service: PgBouncer, Port: cmp.Or(p.Port, 5432), Instances: p.Instances}
 	get := parametersOf(p.Parameters)
-	entry := get.read(&server, k.kindOf(PgBouncer), p.Field, imageOf(p.Image).tag)
+	entry := k.readPooler(get, &server, k.kindOf(PgBouncer), p.Field, settings.ImageOf(p.Image).Tag)
 	switch o.Kind {
 	case object.KindCNPGPooler:
 		entry.Host = p.Cluster + "-" + p.Type

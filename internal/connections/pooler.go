@@ -57,13 +57,22 @@ var poolerKeys = []string{
 	"pool_mode", "max_prepared_statements", "listen_port",
 }
 
-const defaultPoolSize = 20
-
-func poolerNames() (names []string) {
-	for _, key := range poolerKeys {
-		names = append(names, "."+key, "PGBOUNCER_"+key)
+// names returns the settings that the images of a kind read.
+func (p *PoolerKind) names() (names []string) {
+	if p == nil {
+		return nil
 	}
-	return append(names, "DATABASE_URLS", "DATABASES", "PGBOUNCER_DSN_0")
+	for _, key := range poolerKeys {
+		names = append(names, "."+key)
+		for _, prefix := range p.EnvPrefixes {
+			names = append(names, prefix+key)
+		}
+	}
+	return slices.Concat(names, p.URLsEnv, p.EntryEnv)
+}
+
+func (k *Knowledge) poolerOf(kind *ServerKind) *PoolerKind {
+	return cmp.Or(kind.Pooler, k.kindOf(PgBouncer).Pooler, &PoolerKind{})
 }
 
 // parameters looks up one of a server's settings, and says where it is.
@@ -78,16 +87,21 @@ func (get parameters) number(key string, fallback int64) int64 {
 	return fallback
 }
 
-// read fills in a server from PgBouncer's settings, and returns the entry that they make by default.
-func (get parameters) read(server *Server, kind *ServerKind, field, tag string) Entry {
+func (get parameters) readLimit(server *Server, kind *ServerKind, field string) {
 	if limit, figure, set := get(kind.Limit); set {
 		server.setLimit(&limit, figure)
 	} else {
 		server.setDefault(kind, field)
 	}
+}
+
+// readPooler fills in a server from PgBouncer's settings, and returns the entry that they make by default.
+func (k *Knowledge) readPooler(get parameters, server *Server, kind *ServerKind, field, tag string) Entry {
+	get.readLimit(server, kind, field)
+	known := k.poolerOf(kind)
 	pooler := &Pooler{
 		Mode: "session", MaxUserConnections: get.number("max_user_connections", 0),
-		TracksPrepared: get.number("max_prepared_statements", int64(count(tracksByDefault(tag)))) > 0,
+		TracksPrepared: get.number("max_prepared_statements", int64(count(known.tracksByDefault(tag)))) > 0,
 		Figure:         Figure{api.Assumed, "PgBouncer's default", "default_pool_size", field},
 	}
 	if mode, _, _ := get("pool_mode"); slices.Contains([]string{"transaction", "statement"}, strings.TrimSpace(mode.Value)) {
@@ -99,14 +113,16 @@ func (get parameters) read(server *Server, kind *ServerKind, field, tag string) 
 		}
 	}
 	server.Pooler = pooler
-	return Entry{Pool: get.number("default_pool_size", defaultPoolSize), Reserve: get.number("reserve_pool_size", 0), MaxConnections: get.number("max_db_connections", 0)}
+	return Entry{Pool: get.number("default_pool_size", known.DefaultPoolSize), Reserve: get.number("reserve_pool_size", 0), MaxConnections: get.number("max_db_connections", 0)}
 }
 
-// tracksByDefault reports a tag of version 1.24 or later. What latest stands for is not known: some images stopped at 1.15.
-func tracksByDefault(tag string) bool {
-	_, rest, found := strings.Cut(tag, "1.")
-	minor, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
-	return found && minor >= 24
+// tracksByDefault reports a tag of that version or later. What latest stands for is not known: some images stopped long ago.
+func (p *PoolerKind) tracksByDefault(tag string) bool {
+	major, minor, _ := strings.Cut(p.PreparedSince, ".")
+	_, rest, found := strings.Cut(tag, major+".")
+	since, err := strconv.Atoi(minor)
+	own, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
+	return found && err == nil && own >= since
 }
 
 // poolerFile returns the settings of a mounted pgbouncer.ini, or a file that may be it and cannot be read.
@@ -125,13 +141,14 @@ func (c *container) poolerFile() (ini []settings.Setting, unreadable *settings.F
 
 func (c *container) pgBouncer(kind *ServerKind) Server {
 	ini, unreadable := c.poolerFile()
+	known := c.poolerOf(kind)
 	// A mounted file replaces the one that an image would write from its variables.
 	get := parameters(func(key string) (settings.Setting, Figure, bool) {
-		s, set := kind.parameter(ini, key)
-		if upper := strings.ToUpper(key); len(ini) == 0 {
-			spellings := []string{"PGBOUNCER_" + upper, upper}
-			if c.image.isOneOf(kind.Images) { // each of these reads only one
-				spellings = spellings[count(strings.Contains(c.image.repository, "edoburu")):][:1]
+		s, set := settings.Parameter(ini, key, kind.Sections)
+		if len(ini) == 0 {
+			var spellings []string
+			for _, prefix := range known.EnvPrefixes {
+				spellings = append(spellings, prefix+strings.ToUpper(key))
 			}
 			s, set = c.firstVariable(spellings)
 			s.Unsure = unreadable != nil
@@ -143,13 +160,13 @@ func (c *container) pgBouncer(kind *ServerKind) Server {
 		server.Port = int(c.Ports[0].Number)
 	} else if port, set := c.firstVariable(kind.PortEnv); set {
 		server.Port = cmp.Or(portOf(port.Value), kind.Port)
-	} else if strings.Contains(c.image.repository, "edoburu") && len(ini) == 0 {
-		server.Port = 5432
+	} else if len(ini) == 0 {
+		server.Port = cmp.Or(known.EnvPort, kind.Port)
 	}
 	server.Port = int(get.number("listen_port", int64(server.Port)))
-	usual := get.read(&server, kind, c.Spec.Field, c.image.tag)
+	usual := c.readPooler(get, &server, kind, c.Spec.Field, c.Image.Tag)
 	if _, _, set := get(kind.Limit); unreadable != nil && !set {
-		server.MaxConnections, server.Figure = 0, Figure{api.Unknown, path.Base(unreadable.Path) + " cannot be read", kind.Limit, c.Field(unreadable.Origin)}
+		server.setUnread(kind, path.Base(unreadable.Path), c.Field(unreadable.Origin))
 		server.Pooler.Basis, server.Pooler.Source = api.Unknown, server.Source
 	}
 	for _, s := range ini {
@@ -158,7 +175,7 @@ func (c *container) pgBouncer(kind *ServerKind) Server {
 		}
 	}
 	if len(server.Pooler.Entries) == 0 {
-		server.Pooler.Entries = c.entriesOfVariables(usual)
+		server.Pooler.Entries = c.entriesOfVariables(known, usual)
 	}
 	return server
 }
@@ -167,9 +184,7 @@ func (c *container) pgBouncer(kind *ServerKind) Server {
 func (c *container) entryOf(name, text string, entry Entry) Entry {
 	at, _ := c.readKeywords(text)
 	entry.Host, entry.Port, entry.User = at.host, at.port, c.digest(at.user, nil)
-	if variable, _ := c.Variable(at.hidden); at.hidden != "" && variable.Secret != "" {
-		entry.Secret, entry.SecretKey = variable.Secret, variable.Key
-	}
+	entry.Secret, entry.SecretKey = c.secretOf(at)
 	if name != "*" {
 		entry.Database = c.digest(name, nil)
 	}
@@ -191,23 +206,23 @@ func (c *container) entryOf(name, text string, entry Entry) Entry {
 }
 
 // entriesOfVariables reads the server as any client's is read. It takes any database, and forces no user.
-func (c *container) entriesOfVariables(usual Entry) (entries []Entry) {
-	if list, _ := c.Lookup("DATABASE_URLS"); strings.Contains(list, ",postgres") {
-		for text := range strings.SplitSeq(strings.ReplaceAll(list, ",postgres", "\npostgres"), "\n") {
+func (c *container) entriesOfVariables(known *PoolerKind, usual Entry) (entries []Entry) {
+	if list, _ := c.firstVariable(known.URLsEnv); strings.Contains(list.Value, ",postgres") {
+		for text := range strings.SplitSeq(strings.ReplaceAll(list.Value, ",postgres", "\npostgres"), "\n") {
 			at, _ := c.readLocation(text)
 			usual.Host, usual.Port, usual.Database = at.host, at.port, c.digest(at.database, nil)
 			entries = append(entries, usual)
 		}
 		return entries
 	}
-	if line, set := c.firstVariable([]string{"DATABASES", "PGBOUNCER_DSN_0"}); set && strings.Contains(line.Value, "host=") {
+	if line, set := c.firstVariable(known.EntryEnv); set && strings.Contains(line.Value, "host=") {
 		name, text, _ := strings.Cut(line.Value, "=")
 		return []Entry{c.entryOf(strings.TrimSpace(name), strings.TrimSpace(text), usual)}
 	}
 	own := slices.DeleteFunc(c.gather(nil), func(it *item) bool {
 		return !it.database || strings.HasPrefix(it.compact, "pgbouncer") || (it.role == roleURL || it.role == roleHost) && !c.locate(it)
 	})
-	upstream := c.linksOf(own, &Framework{}, true)[0]
+	upstream := c.linksOf(own, &noFramework, true)[0]
 	c.settle(upstream)
 	usual.Address = upstream.Address
 	return []Entry{usual}

@@ -42,7 +42,7 @@ func (s sizer) size(client *Client, l *link, first bool, main *Client) {
 		}
 		return
 	}
-	s.addFactors(client, l, own && (pool == nil || items{pool}.find(s.f.Size) != nil))
+	s.addFactors(client, l, own && (pool == nil || pool.isOneOf(s.f.Size)))
 	s.multiply(client, l)
 }
 
@@ -69,7 +69,7 @@ func (s sizer) poolOf(l *link) (best *item, agreed bool) {
 		if it.compact == "" { // a parameter of the address
 			return 1000
 		}
-		if i := slices.IndexFunc(s.f.Size, func(name string) bool { return it.is(name, settings.Compact(name)) }); i >= 0 {
+		if i := slices.IndexFunc(s.f.Size, it.is); i >= 0 {
 			return 999 - i
 		}
 		return count(len(without(it.inner, l.labels)) == 0)*2 + count(!s.limits[it.Name])
@@ -96,7 +96,7 @@ func (s sizer) poolOf(l *link) (best *item, agreed bool) {
 // leavesOut reports a setting with words of its own, which may be a second pool beside the one that is counted.
 func (s sizer) leavesOut(l *link, counted *item) bool {
 	return slices.ContainsFunc(l.pools, func(it *item) bool {
-		same := it.Label() == counted.Label() || it.compact == "" && it.Value == counted.Value || items{it}.find(s.f.Size) != nil
+		same := it.Label() == counted.Label() || it.compact == "" && it.Value == counted.Value || it.isOneOf(s.f.Size)
 		return !same && it.Value != "" && !s.limits[it.Name] && len(without(it.labels, counted.labels)) > 0
 	})
 }
@@ -108,7 +108,7 @@ func (s sizer) labelsContainer(it *item) bool {
 // barePool returns a setting such as MAX_POOL_SIZE, which does not say what it is the pool of.
 func (s sizer) barePool(l *link) *item {
 	for _, it := range slices.Backward(s.all) {
-		if _, isNumber := it.Number(); isNumber && family(l.service) == "" && l.address != nil && !it.inFile() && s.means(it.compact, wordBarePool) {
+		if _, isNumber := it.Number(); isNumber && family(l.service) == "" && l.address != nil && !it.inFile() && it.isOneOf(s.named[wordBarePool]) {
 			guess := *it
 			guess.Unsure = true
 			return &guess
@@ -129,9 +129,9 @@ func (s sizer) byDefault(client *Client, l *link, own bool) {
 	if !own {
 		return
 	}
-	for _, name := range slices.Concat(s.f.Size, s.f.Fallback) {
+	for _, key := range slices.Concat(s.f.Size, s.f.Fallback) {
 		if client.Setting == "" || client.Setting[0] == '-' { // a variable is easier to add than a flag
-			client.Setting = strings.TrimLeft(name, ".*")
+			client.Setting = strings.TrimLeft(key.text, ".*")
 		}
 	}
 	workers := s.workers
@@ -183,78 +183,4 @@ func (s sizer) factor(client *Client, it *item, operator string) int64 {
 		return 0
 	}
 	return n
-}
-
-func (s sizer) addProcesses(client *Client) {
-	workers, stated := s.workers, s.all.find(s.f.Processes)
-	assume := func(processes int64, words string) {
-		client.Processes, client.Basis = processes, api.Weaker(client.Basis, api.Assumed)
-		client.Source += words
-	}
-	switch {
-	case workers.Task && len(s.f.Commands) == 0 && len(s.f.Processes) > 0 && (stated == nil || stated.Place != settings.InCommand):
-		assume(1, ", in one process")
-	case stated != nil:
-		client.Processes = max(1, s.factor(client, stated, " x "))
-		if client.Setting == "" && client.Value == 1 {
-			client.Setting, client.Field, client.ByProcesses = stated.Label(), s.Field(stated.Origin), true
-		}
-	case s.f.DefaultProcesses == 1 && len(s.f.Processes) == 0:
-		client.Processes = 1
-	case workers.Counted || workers.Basis == api.Unknown:
-		client.Processes, client.Basis = workers.Processes, api.Weaker(client.Basis, workers.Basis)
-		if workers.Basis == api.Unknown {
-			client.Source += ", in each of an unknown number of workers of " + workers.Runtime
-		} else if workers.Processes > 1 {
-			client.Source += fmt.Sprintf(" x %d workers of %s", workers.Processes, workers.Runtime)
-		}
-	case s.f.DefaultProcesses > 1:
-		assume(s.f.DefaultProcesses, fmt.Sprintf(" x %d processes by default", s.f.DefaultProcesses))
-	default:
-		if processes, words := s.guessProcesses(client.Extra > 0); words != "" {
-			assume(processes, words)
-		} else {
-			client.Processes = 1
-		}
-	}
-}
-
-// guessProcesses serves where no known setting counts them. It has no words where one process is no assumption.
-// An overflow points to SQLAlchemy, and so to a server that forks.
-func (s sizer) guessProcesses(overflows bool) (processes int64, words string) {
-	forks := s.f.Forks || s.f.DefaultProcesses == 1 || overflows
-	guess := s.all.find(s.processes)
-	if guess != nil {
-		processes, _ = guess.Number()
-	}
-	switch {
-	case processes > 1 && (forks || s.workers.Runtime != ""):
-		return processes, " x " + guess.Label()
-	case processes != 1 && (forks || guess != nil || s.workers.Basis == api.Assumed):
-		return 1, ", in one process"
-	}
-	if s.mayFork() {
-		return 1, ", in one process"
-	}
-	return 1, ""
-}
-
-// mayFork reports a setting or a flag that looks like a count of processes, and is not 0 or 1.
-func (s sizer) mayFork() bool {
-	all := slices.Clone(s.all)
-	for _, call := range s.process.Calls() {
-		for i, arg := range call.Args {
-			name, value, joined := strings.Cut(arg, "=")
-			if !joined && i+1 < len(call.Args) {
-				value = call.Args[i+1]
-			}
-			if strings.HasPrefix(name, "-") && !strings.HasPrefix(value, "-") {
-				all = append(all, &item{Setting: settings.Setting{Value: value}, compact: settings.Compact(name)})
-			}
-		}
-	}
-	return slices.ContainsFunc(all, func(it *item) bool {
-		n, isNumber := it.Number()
-		return (n > 1 || !isNumber && it.Value != "false") && items{it}.find(s.many) != nil
-	})
 }

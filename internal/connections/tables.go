@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"headroom/internal/settings"
 )
 
 // Tables are the tables of data.tables that this package reads. docs/settings.md describes each.
@@ -15,6 +17,19 @@ type Tables struct {
 	SettingWords []WordList   `json:"setting_words"`
 }
 
+// Key is the name of a setting in a table, in any spelling. It may start with a dot or *, or end with *.
+type Key struct{ text, compact string }
+
+func keyOf(text string) Key { return Key{text, settings.Compact(text)} }
+
+// UnmarshalText reads a key.
+func (k *Key) UnmarshalText(text []byte) error {
+	*k = keyOf(string(text))
+	return nil
+}
+
+func (k Key) isStart() bool { return strings.HasSuffix(k.text, "*") }
+
 // Framework is how a framework or an application sizes its pool.
 type Framework struct {
 	Name    string `json:"name"`
@@ -24,37 +39,38 @@ type Framework struct {
 	Images   []string `json:"images"`
 	Commands []string `json:"commands"`
 	Runtimes []string `json:"runtimes"`
-	Signs    []string `json:"signs"`
+	Signs    []Key    `json:"signs"`
 	Schemes  []string `json:"schemes"`
-	// Ends of arguments. They are the weakest sign.
+	// The weakest signs: ends of arguments, and settings that show the framework but say nothing of a database.
 	Arguments []string `json:"arguments"`
+	Hints     []Key    `json:"hints"`
 	// Variables whose value stands for the command. So does the container's name.
-	CommandEnv []string `json:"command_env"`
+	CommandEnv []Key `json:"command_env"`
 	// It has a database even where no setting shows one.
-	Always bool     `json:"always"`
-	Host   []string `json:"host"`
+	Always bool  `json:"always"`
+	Host   []Key `json:"host"`
 	// Settings that list its servers as number:host:port. Each has the whole pool.
-	Backends []string `json:"backends"`
+	Backends []Key `json:"backends"`
 	// The size is the first of: a parameter of the URL, Size, any other pool setting, Fallback, the threads, Default.
-	Size      []string `json:"size"`
-	Fallback  []string `json:"fallback"`
-	PerThread bool     `json:"per_thread"`
-	Default   int64    `json:"default"`
+	Size      []Key `json:"size"`
+	Fallback  []Key `json:"fallback"`
+	PerThread bool  `json:"per_thread"`
+	Default   int64 `json:"default"`
 	// Settings that look like its size, but that it may not read.
-	Doubtful []string `json:"doubtful"`
+	Doubtful []Key `json:"doubtful"`
 	// Settings that look like a pool, and are none.
-	Ignored []string `json:"ignored"`
+	Ignored []Key `json:"ignored"`
 	// Each setting of Size is a pool of its own.
 	Separate bool `json:"separate"`
 	// Its settings only approximate its connections, so the figure is at best assumed.
 	Approximate bool `json:"approximate"`
 	// What is added to the size, and what multiplies it.
-	Extra        []string `json:"extra"`
-	DefaultExtra int64    `json:"default_extra"`
-	Count        []string `json:"count"`
+	Extra        []Key `json:"extra"`
+	DefaultExtra int64 `json:"default_extra"`
+	Count        []Key `json:"count"`
 	// Its own settings for its processes. DefaultProcesses alone fixes their number.
-	Processes        []string `json:"processes"`
-	DefaultProcesses int64    `json:"default_processes"`
+	Processes        []Key `json:"processes"`
+	DefaultProcesses int64 `json:"default_processes"`
 	// It often runs as several processes, so one is an assumption.
 	Forks bool `json:"forks"`
 	// A replica's pool is as large as the primary's.
@@ -91,6 +107,23 @@ type ServerKind struct {
 	Reads    []string `json:"reads"`
 	// Images that read none of Env, and no file but those that they are told of or find.
 	Plain []string `json:"plain"`
+	// Words in a container's name or flags that show another program of the same image.
+	NotWords []string `json:"not_words"`
+	// For PgBouncer. An entry without it takes that of the one which is known by its programs.
+	Pooler *PoolerKind `json:"pooler"`
+}
+
+// PoolerKind is what differs among the images and versions of PgBouncer.
+type PoolerKind struct {
+	DefaultPoolSize int64 `json:"default_pool_size"`
+	// The first version that keeps prepared statements working by default, such as 1.24.
+	PreparedSince string `json:"prepared_since"`
+	// Where no file is mounted: what stands before its settings in the names of variables, and the port, if it is another.
+	EnvPrefixes []string `json:"env_prefixes"`
+	EnvPort     int      `json:"env_port"`
+	// Variables that hold the URLs of its databases, and those that hold a line of [databases].
+	URLsEnv  []string `json:"urls_env"`
+	EntryEnv []string `json:"entry_env"`
 }
 
 // Engine is a kind of database. Its service is empty for any SQL database, and "embedded" for one with no server.
@@ -133,20 +166,28 @@ type WordList struct {
 
 // The meanings of a word.
 const (
-	wordFiller        = "filler"
-	wordReplica       = "replica"
-	wordOther         = "other"
-	wordOccasional    = "occasional"
-	wordNotPool       = "not_pool"
-	wordEnvironment   = "environment"
-	wordProcesses     = "processes"
-	wordManyProcesses = "many_processes"
-	wordForeign       = "foreign"
-	wordBarePool      = "bare_pool"
-	wordTool          = "tool"
-	wordNoClient      = "no_client"
-	wordVariant       = "variant"
-	wordTunnel        = "tunnel"
+	wordFiller           = "filler"
+	wordReplica          = "replica"
+	wordOther            = "other"
+	wordOccasional       = "occasional"
+	wordNotPool          = "not_pool"
+	wordEnvironment      = "environment"
+	wordProcesses        = "processes"
+	wordManyProcesses    = "many_processes"
+	wordForeign          = "foreign"
+	wordBarePool         = "bare_pool"
+	wordTool             = "tool"
+	wordNoClient         = "no_client"
+	wordVariant          = "variant"
+	wordTunnel           = "tunnel"
+	wordTunnelPort       = "tunnel_port"
+	wordDocument         = "document"
+	wordMainFile         = "main_file"
+	wordActiveProfile    = "active_profile"
+	wordOnProfile        = "on_profile"
+	wordEnvironmentName  = "environment_name"
+	wordUsualEnvironment = "usual_environment"
+	wordFigure           = "figure"
 )
 
 // check refuses an entry that would silently match nothing.
@@ -155,7 +196,8 @@ func (t *Tables) check() error {
 	roles := []string{roleURL, roleHost, rolePort, roleUser, rolePassword, roleDatabase, roleEngine, rolePool, roleExtra, roleMinimum}
 	meanings := []string{
 		wordFiller, wordReplica, wordOther, wordOccasional, wordNotPool, wordEnvironment, wordProcesses, wordBarePool,
-		wordForeign, wordManyProcesses, wordTool, wordNoClient, wordVariant, wordTunnel,
+		wordForeign, wordManyProcesses, wordTool, wordNoClient, wordVariant, wordTunnel, wordTunnelPort, wordDocument, wordMainFile,
+		wordActiveProfile, wordOnProfile, wordEnvironmentName, wordUsualEnvironment, wordFigure,
 	}
 	needs := ""
 	switch {
@@ -180,5 +222,5 @@ func (t *Tables) check() error {
 }
 
 func (f *Framework) unconditional() bool {
-	return len(f.Images)+len(f.Commands)+len(f.Runtimes)+len(f.Signs)+len(f.Schemes)+len(f.Arguments) == 0
+	return len(f.Images)+len(f.Commands)+len(f.Runtimes)+len(f.Signs)+len(f.Schemes)+len(f.Arguments)+len(f.Hints) == 0
 }

@@ -15,8 +15,14 @@ type tunnel struct {
 }
 
 func (c *container) tunnels() (tunnels []tunnel) {
+	usual := ""
+	for _, key := range c.named[wordTunnelPort] {
+		if value, set := c.Lookup(key.text); set {
+			usual = value
+		}
+	}
 	for _, call := range c.process.Calls() {
-		port, _ := c.Lookup("CSQL_PROXY_PORT")
+		port := usual
 		if flag, found := shell.Option(call.Args, []string{"--port", "-p"}); found {
 			port = flag
 		}

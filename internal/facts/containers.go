@@ -89,7 +89,7 @@ func (s *Source) containers() []Container {
 		}
 		c.Account, c.Formula = memory.Of(memory.Reading{
 			Limit: limit, Sizing: spec.Sizing, BufferShare: s.settings.BufferShare(spec.Name), Heaps: c.Heaps, Pool: c.Pool, Volumes: memory.VolumesOf(pod, spec),
-			Hidden: spec.Sizing != nil && read.Hides(), DefaultCache: read.DefaultCache(),
+			Hidden: spec.Sizing != nil && read.Hides(), DefaultCache: read.DefaultCache(), UnknownNeedPercent: read.Thresholds.UnknownNeedPercent,
 		})
 		if z := spec.Sizing; z != nil && !z.Faulty && c.Formula == nil {
 			c.Uncounted = z.PerThreadField

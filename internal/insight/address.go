@@ -56,7 +56,7 @@ func (a address) place() string {
 		return PlaceRemote
 	}
 	// A variable from envFrom can still say by its name that it is the pod.
-	if words := wordsOf(a.host); slices.Contains(words, "pod") || slices.Equal(words, []string{"my", "ip"}) || slices.Contains(words, "localhost") {
+	if words := settings.Words(a.host); slices.Contains(words, "pod") || slices.Equal(words, []string{"my", "ip"}) || slices.Contains(words, "localhost") {
 		return PlaceSelf
 	}
 	return PlaceUnknown
@@ -68,11 +68,11 @@ func (k *Knowledge) serviceAt(a address) (service string, sure bool) {
 		return k.ports[port], true
 	}
 	label, _, _ := strings.Cut(a.host, ".")
-	words := wordsOf(label + " " + a.port)
+	words := settings.Words(label + " " + a.port)
 	if slices.ContainsFunc(words, k.isTool) {
 		return "", false
 	}
-	return k.serviceNamed(append(words, wordsOf(a.host)...)), false
+	return k.serviceNamed(append(words, settings.Words(a.host)...)), false
 }
 
 // serviceNamed returns the service that the last such word names. A word after no, skip or the like names none.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"headroom/internal/capacity"
 	"headroom/internal/object"
 	"headroom/internal/settings"
 	"headroom/internal/shell"
@@ -24,7 +25,7 @@ func (c *Container) cache(cache *Cache) (Heap, bool) {
 	for _, name := range cache.Env {
 		if v, set := c.settings.Variable(name); set && (!found || s.Unsure) {
 			s, found = v, true
-			s.Unsure = !containsAny(c.spec.Image, cache.EnvImages)
+			s.Unsure = !settings.ContainsAny(c.spec.Image, cache.EnvImages)
 		}
 	}
 	bytes, isSize := cache.size(s.Value)
@@ -39,10 +40,10 @@ func (c *Container) cache(cache *Cache) (Heap, bool) {
 
 // serves tells the server from a container that borrows its image.
 func (c *Container) serves(cache *Cache) bool {
-	if !c.runs(cache.Programs) && (!c.hasImage(cache.Images) || c.spec.Role == object.RoleInit || !c.runsAsBuilt() && !c.runsScript()) {
+	if !c.runs(cache.Programs) && (!c.hasImage(cache.Images) || c.spec.Role == object.RoleInit || !c.settings.RunsAsBuilt() && !c.runsScript()) {
 		return false
 	}
-	return !containsAny(c.spec.Name, cache.NotWords) && !slices.ContainsFunc(cache.NotWords, func(word string) bool {
+	return !settings.ContainsAny(c.spec.Name, cache.NotWords) && !slices.ContainsFunc(cache.NotWords, func(word string) bool {
 		return slices.ContainsFunc(c.calls, func(call shell.Call) bool { return slices.Contains(call.Args, "--"+word) })
 	})
 }
@@ -61,58 +62,52 @@ func (cache *Cache) size(text string) (int64, bool) {
 func (c *Container) cacheArgument(cache *Cache) (last settings.Setting, found bool) {
 	for _, name := range cache.flagEnv {
 		if v, set := c.settings.Variable(name); set {
-			if text, has := cache.argument(v.Value); has {
+			if text, has := settings.Argument(v.Value, cache.Parameter, cache.Flag); has {
 				last, found = v, true
-				last.Value, last.Unsure = text, !containsAny(c.spec.Image, cache.FlagImages) || c.runs(cache.Programs)
+				last.Value, last.Unsure = text, !settings.ContainsAny(c.spec.Image, cache.FlagImages) || c.runs(cache.Programs)
 			}
 		}
 	}
 	for _, call := range c.calls {
-		own := slices.Contains(cache.Programs, call.Program) || c.runsAsBuilt()
-		if text, has := cache.argument(strings.Join(call.Args, " ")); has && (own || strings.HasSuffix(call.Program, ".sh")) {
+		own := slices.Contains(cache.Programs, call.Program) || c.settings.RunsAsBuilt()
+		if text, has := settings.Argument(call.Line(), cache.Parameter, cache.Flag); has && (own || call.Is(shell.Script)) {
 			last, found = settings.Setting{Name: cache.Parameter, Value: text, Origin: inCommand, Unsure: !own || c.settings.CommandUnsure()}, true
 		}
 	}
 	return last, found
 }
 
-// argument returns the last of name=1, -cname=1, --name=1, --name 1, and the short flag with or without a space.
-func (cache *Cache) argument(text string) (value string, found bool) {
-	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("=\"' \t\n", r) })
-	name := settings.Compact(cache.Parameter)
-	for i, word := range words {
-		joined, isShort := strings.CutPrefix(word, cache.Flag)
-		switch isShort = isShort && cache.Flag != ""; {
-		case isShort && joined != "":
-			value, found = joined, true
-		case i+1 < len(words) && (isShort || settings.Compact(strings.TrimPrefix(word, "-c")) == name):
-			value, found = words[i+1], true
-		}
-	}
-	return value, found
-}
-
-// cacheInFiles prefers a file that the server is told of, or finds by itself, to one that is only mounted.
+// cacheInFiles prefers a file that the server reads to one that is only mounted, and then the last in the alphabet.
 func (c *Container) cacheInFiles(cache *Cache) (best settings.Setting, found bool) {
 	bestPath := ""
 	for _, file := range c.settings.Files() {
-		read := slices.ContainsFunc(cache.reads, func(place string) bool { return strings.HasPrefix(file.Path+"/", place+"/") }) ||
-			slices.ContainsFunc(c.calls, func(call shell.Call) bool {
-				return (slices.Contains(cache.Programs, call.Program) || c.runsAsBuilt()) && namesFile(call.Args, file.Path)
-			})
-		if extension := path.Ext(file.Path); !read && extension != ".conf" && extension != ".cnf" {
+		read := c.cacheReads(cache, &file)
+		s, has := settings.Parameter(file.Settings, cache.Parameter, cache.sections)
+		if extension := path.Ext(file.Path); !has || !read && extension != ".conf" && extension != ".cnf" {
 			continue
 		}
-		for _, s := range file.Settings {
-			section, matches := sectionOf(s.Name, cache.Parameter)
-			if !matches || !slices.Contains(cache.sections, section) && (section != "" || len(cache.sections) > 0) {
-				continue
-			}
-			s.Name, s.Unsure = cache.Parameter, s.Unsure || !read
-			if !found || best.Unsure && !s.Unsure || best.Unsure == s.Unsure && file.Path >= bestPath {
-				best, bestPath, found = s, file.Path, true
-			}
+		if s.Unsure = s.Unsure || !read; !found || best.Unsure && !s.Unsure || best.Unsure == s.Unsure && file.Path >= bestPath {
+			best, bestPath, found = s, file.Path, true
 		}
 	}
 	return best, found
+}
+
+// cacheReads reports a file that the server is told of, or finds by itself.
+func (c *Container) cacheReads(cache *Cache, file *settings.File) bool {
+	return file.Within(cache.reads) || slices.ContainsFunc(c.calls, func(call shell.Call) bool {
+		return (slices.Contains(cache.Programs, call.Program) || c.settings.RunsAsBuilt()) && namesFile(call.Args, file.Path)
+	})
+}
+
+// DefaultCache returns the bytes of cache that the container's server has if no cap is set, or 0.
+func (c *Container) DefaultCache() int64 {
+	for i := range c.Caches {
+		if cache := &c.Caches[i]; cache.DefaultMiB > 0 && c.serves(cache) {
+			if _, set := c.cache(cache); !set {
+				return cache.DefaultMiB * capacity.MiB
+			}
+		}
+	}
+	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"headroom/internal/object"
+	"headroom/internal/settings"
 	"headroom/internal/shell"
 )
 
@@ -42,7 +43,7 @@ func (c *Container) callReaches(call shell.Call) (reaches []Reach) {
 }
 
 func (c *Container) clientReach(client *Client, call shell.Call) Reach {
-	a, stated := client.address(call)
+	a, stated := c.addressOf(client, call)
 	place := a.place()
 	if !stated && slices.ContainsFunc(client.HostEnv, c.settings.CouldSet) {
 		place = PlaceUnknown // envFrom may set the host
@@ -50,8 +51,8 @@ func (c *Container) clientReach(client *Client, call shell.Call) Reach {
 	return Reach{Sign: "client", Via: call.Program, Service: client.Service, Place: place, Sure: true, host: a.host}
 }
 
-// address finds where a client connects to. Without any statement that is a local socket.
-func (client *Client) address(call shell.Call) (a address, stated bool) {
+// addressOf finds where a client connects to. Without any statement that is a local socket.
+func (c *Container) addressOf(client *Client, call shell.Call) (a address, stated bool) {
 	if host, found := shell.Option(call.Args, client.HostFlags); found {
 		// MongoDB writes a replica set as name/host.
 		if _, hosts, isSet := strings.Cut(host, "/"); client.Positional && isSet && !strings.Contains(host, "://") && host[0] != '/' {
@@ -67,8 +68,8 @@ func (client *Client) address(call shell.Call) (a address, stated bool) {
 			host, _, _ = strings.Cut(host, " ")
 			return parseAddress(host), true
 		}
-		if isURL(arg) || shell.IsUnknown(arg) && slices.ContainsFunc(wordsOf(arg), namesURL) ||
-			client.Positional && (i == 0 || !strings.HasPrefix(call.Args[i-1], "-") || call.Args[i-1] == "--quiet") && isHostAndMore(arg) {
+		if isURL(arg) || shell.IsUnknown(arg) && slices.ContainsFunc(settings.Words(arg), namesURL) ||
+			client.Positional && !c.reader.MayBeValue(call, i) && isHostAndMore(arg) {
 			return parseAddress(strings.TrimPrefix(arg, "--dbname=")), true
 		}
 	}
@@ -96,8 +97,7 @@ func isHostAndMore(arg string) bool {
 // requestReaches reads the URLs that curl or wget is given.
 func (c *Container) requestReaches(call shell.Call) (reaches []Reach) {
 	for i, arg := range call.Args {
-		bare := isHostAndMore(arg) && arg[0] != '/' && arg[0] != '.' &&
-			(i == 0 || !slices.Contains([]string{"-H", "--header", "-u", "--user", "-o", "-O", "-d", "-A"}, call.Args[i-1]))
+		bare := isHostAndMore(arg) && arg[0] != '/' && arg[0] != '.' && !c.reader.IsValue(call, i)
 		if isURL(arg) || bare {
 			reaches = append(reaches, c.urlReaches(arg, call.Program)...)
 		}
@@ -126,31 +126,25 @@ func (c *Container) socketReaches(call shell.Call) (reaches []Reach) {
 			arg = rest
 		}
 		switch {
-		case strings.HasPrefix(arg, "-") || i > 0 && takesValue(args[i-1]):
+		case strings.HasPrefix(arg, "-") || c.reader.IsValue(call, i):
+		case len(plain) == 0 && object.IsIndex(arg): // a timeout, and no host
 		case strings.Contains(arg, ":") && arg != "::1":
 			reaches = append(reaches, c.connection(parseAddress(arg), call.Program))
 		default:
 			plain = append(plain, arg)
 		}
 	}
-	if len(plain) >= 2 && !object.IsIndex(plain[0]) {
+	if len(plain) >= 2 {
 		reaches = append(reaches, c.connection(address{host: plain[0], port: plain[1]}, call.Program))
 	}
 	return reaches
 }
 
-// takesValue reports netcat's short flags whose value is the next argument, also at the end of a cluster like -zw.
-func takesValue(flag string) bool {
-	return flag == "--wait" || len(flag) > 1 && flag[0] == '-' && flag[1] != '-' && len(flag) < 5 && strings.ContainsAny(flag[len(flag)-1:], "wqispW")
-}
-
 // scriptReach reads the name of a script, such as check-db.sh.
 func (c *Container) scriptReach(name string) []Reach {
-	words := wordsOf(name)
-	service := c.serviceNamed(words)
-	if service == "" || len(words) < 2 || slices.Contains(words, "local") || slices.ContainsFunc(words, c.isTool) || c.programs[name] {
+	words := settings.Words(name)
+	if len(words) < 2 || slices.Contains(words, "local") || c.reader.Knows(name) {
 		return nil
 	}
-	word := words[slices.IndexFunc(words, func(word string) bool { return c.words[word] == service })]
-	return []Reach{{Sign: "script", Via: word, Service: service, Place: PlaceUnknown}}
+	return c.wordReach("script", words)
 }

@@ -1,28 +1,22 @@
 package insight
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"headroom/internal/settings"
 	"headroom/internal/shell"
 )
 
-// Compiled on first use, which keeps them out of start-up.
 var (
-	comment    = lazily(`(?m)^\s*(#|//).*$`)
-	urlInCode  = lazily("[a-z][a-z0-9+]*://[^\\s'\"`)]+")
-	hostInCode = lazily(`(?i)host['"]?\s*(?:=>|=|:)\s*['"]?([\w.:/-]+)['";\s]`)
+	comment    = settings.Pattern(`(?m)^\s*(#|//).*$`)
+	urlInCode  = settings.Pattern("[a-z][a-z0-9+]*://[^\\s'\"`)]+")
+	hostInCode = settings.Pattern(`(?i)host['"]?\s*(?:=>|=|:)\s*['"]?([\w.:/-]+)['";\s]`)
 	// create_connection(("db", 5432)) and fsockopen('db', 3306); Node has the port first.
-	hostThenPort = lazily(`['"]([\w.-]+)['"][\])]*\s*,\s*(\d{2,5})\s*[,)]`)
-	portThenHost = lazily(`\((\d{2,5})\s*,\s*['"]([\w.-]+)['"]`)
-	identifier   = lazily(`\b[A-Z][A-Z0-9_]{3,}\b`)
+	hostThenPort = settings.Pattern(`['"]([\w.-]+)['"][\])]*\s*,\s*(\d{2,5})\s*[,)]`)
+	portThenHost = settings.Pattern(`\((\d{2,5})\s*,\s*['"]([\w.-]+)['"]`)
+	identifier   = settings.Pattern(`\b[A-Z][A-Z0-9_]{3,}\b`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // codeReaches reads the inline code that an interpreter is given, or else the name of its script.
 func (c *Container) codeReaches(call shell.Call) (reaches []Reach) {
@@ -70,7 +64,7 @@ func (c *Container) named(host, port string) address {
 // hostOfCode finds where code connects to: a variable that it names, or else a URL or host= in it.
 func hostOfCode(code string, env shell.Env) (address, string) {
 	for _, name := range identifier().FindAllString(code, -1) {
-		if words := wordsOf(name); slices.ContainsFunc(words, namesURL) || slices.Contains(words, "host") {
+		if words := settings.Words(name); slices.ContainsFunc(words, namesURL) || slices.Contains(words, "host") {
 			value, set := env(name)
 			if !set {
 				return address{}, PlaceUnknown

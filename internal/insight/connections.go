@@ -11,7 +11,8 @@ import (
 	"headroom/internal/shell"
 )
 
-// Connections returns what a pod connects to, and the servers that it runs. The pod may be one that KeepPod returned.
+// Connections returns what a pod connects to, and the servers that it runs. Init containers add nothing.
+// The pod may be one that KeepPod returned.
 func (k *Knowledge) Connections(pod *object.Pod, sources settings.Sources) connections.Reading {
 	var containers []connections.Process
 	for i := range pod.Containers {
@@ -106,9 +107,9 @@ func (c *Container) managedWorkers() connections.Workers {
 
 // impliedWorkers reads the variables alone. They are often shared with containers that run something else.
 func (c *Container) impliedWorkers() connections.Workers {
-	words := wordsOf(c.spec.Name)
+	words := settings.Words(c.spec.Name)
 	for _, call := range c.calls {
-		words = append(words, wordsOf(call.Program+" "+strings.Join(call.Args, " "))...)
+		words = append(words, settings.Words(call.Program+" "+call.Line())...)
 	}
 	has := func(list []string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })

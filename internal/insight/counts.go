@@ -85,12 +85,12 @@ func (l launch) inFiles(s *Setting) value {
 	for _, key := range slices.Backward(s.Keys) {
 		for _, file := range files {
 			named := namesFile(l.args, file.Path)
-			if told && !named || key[0] != '.' && !containsAny(file.Key, l.Files) {
+			if told && !named || key[0] != '.' && !settings.ContainsAny(file.Key, l.Files) {
 				continue
 			}
 			for _, field := range file.Settings {
-				section, matches := sectionOf(field.Name, key)
-				unsure := field.Unsure || field.Overridable || !named && !containsAny(file.Path, l.Reads)
+				section, matches := settings.SectionOf(field.Name, key)
+				unsure := field.Unsure || field.Overridable || !named && !settings.ContainsAny(file.Path, l.Reads)
 				earlier, seen := values[section]
 				if !matches || seen && unsure && !earlier.unsure {
 					continue
@@ -112,7 +112,7 @@ func (l launch) acrossSections(s *Setting, sections []string, values map[string]
 	if len(l.Environment.Env) > 0 && len(sections) > 0 {
 		name := l.read(&l.Environment)
 		if !name.stated() {
-			name.text = "production"
+			name.text = l.DefaultEnvironment
 		}
 		if own, found := values[settings.Compact(name.text)]; found {
 			own.unsure = own.unsure || !name.stated() && values[""].stated()
@@ -136,15 +136,6 @@ func (l launch) acrossSections(s *Setting, sections []string, values map[string]
 	return v
 }
 
-// sectionOf returns what stands before a key in a field's name, as www does in www.pm.max_children.
-func sectionOf(name, key string) (section string, matches bool) {
-	section = name
-	for range strings.Count(strings.TrimPrefix(key, "."), ".") + 1 {
-		section = settings.Parent(section)
-	}
-	return settings.Compact(section), settings.Compact(name[len(section):]) == settings.Compact(key)
-}
-
 // namesFile reports an argument that is the file's path, in full or from some folder.
 func namesFile(args []string, file string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
@@ -153,16 +144,12 @@ func namesFile(args []string, file string) bool {
 	})
 }
 
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 // hasUnreadFile reports a file of the runtime's that cannot be seen: one in the image, or in a ConfigMap that is not known.
 func (l launch) hasUnreadFile() bool {
 	name, told := shell.Option(l.args, l.ConfigFlags)
 	for _, file := range l.settings.Files() {
 		if file.Unread || file.Broken {
-			if containsAny(file.Path, l.Reads) {
+			if settings.ContainsAny(file.Path, l.Reads) {
 				return true
 			}
 		} else if told && namesFile([]string{name}, file.Path) {

@@ -8,12 +8,28 @@ import (
 	"headroom/internal/shell"
 )
 
+// The ranks of the places that hold a runtime's flags. The highest wins.
+const (
+	rankIgnored = iota
+	rankWeak    // and one more for each later entry of weak_env
+	rankFile    = 100 + iota
+	rankImage
+	rankCommand
+	rankArgumentFile
+	rankStrong
+)
+
+// flagSource is some text that may hold a runtime's flags.
+type flagSource struct {
+	text     string
+	variable *settings.Setting // nil for the command
+	rank     int
+	certain  bool
+}
+
 // flagSources returns the variables and the calls that hold one of a runtime's heap flags.
 func (c *Container) flagSources(setting *HeapSetting) (sources []flagSource) {
-	holds := func(text string) bool {
-		return containsAny(text, setting.Flags) || containsAny(text, setting.PercentFlags) ||
-			containsAny(text, setting.InitialFlags) || containsAny(text, setting.InitialPercentFlags) || containsAny(text, setting.DirectFlags)
-	}
+	holds := func(text string) bool { return settings.ContainsAny(text, setting.allFlags) }
 	variables := c.settings.Variables()
 	for i := range variables {
 		if v := &variables[i]; holds(v.Value) && v.HoldsFlags() {
@@ -25,7 +41,7 @@ func (c *Container) flagSources(setting *HeapSetting) (sources []flagSource) {
 	sources = append(sources, c.fileSources(setting, holds)...)
 	for _, call := range c.calls {
 		switch {
-		case call.Program == "echo" || call.Shell || !slices.ContainsFunc(call.Args, holds):
+		case call.Is(shell.Mentioner|shell.Shell) || !slices.ContainsFunc(call.Args, holds):
 		case slices.Contains(setting.Programs, call.Program):
 			end := setting.endOfFlags(call.Args)
 			sources = append(sources,
@@ -33,9 +49,9 @@ func (c *Container) flagSources(setting *HeapSetting) (sources []flagSource) {
 				flagSource{text: strings.Join(call.Args[end:], " "), rank: rankIgnored})
 		case c.runs(setting.Programs) && call.Program != shell.Assignment:
 			// A wrapper's arguments, which are read again where they reach the runtime.
-			sources = append(sources, flagSource{text: strings.Join(call.Args, " "), rank: rankIgnored})
+			sources = append(sources, flagSource{text: call.Line(), rank: rankIgnored})
 		default:
-			sources = append(sources, flagSource{text: strings.Join(call.Args, " "), rank: rankCommand})
+			sources = append(sources, flagSource{text: call.Line(), rank: rankCommand})
 		}
 	}
 	return sources
@@ -43,7 +59,7 @@ func (c *Container) flagSources(setting *HeapSetting) (sources []flagSource) {
 
 func (c *Container) fileSources(setting *HeapSetting, holds func(string) bool) (sources []flagSource) {
 	for _, file := range c.settings.Files() {
-		isOptions := len(file.Settings) == 1 && file.Settings[0].Name == settings.FlagsField
+		isOptions := len(file.Settings) == 1 && file.Settings[0].Name == setting.optionsField()
 		if isOptions && holds(file.Settings[0].Value) && (c.runs(setting.Programs) || !c.runsSomethingElse()) {
 			sources = append(sources, c.fileSource(setting, &file))
 		}
@@ -66,7 +82,7 @@ func (c *Container) fileSource(setting *HeapSetting, file *settings.File) flagSo
 		}
 		source.rank = rankArgumentFile
 		source.certain = !c.settings.CommandUnsure() && !source.variable.Unsure && !slices.ContainsFunc(flags[at+1:], func(arg string) bool { return strings.HasPrefix(arg, "@") })
-		if slices.ContainsFunc(flags[at+1:], func(arg string) bool { return containsAny(arg, setting.Flags) }) {
+		if slices.ContainsFunc(flags[at+1:], func(arg string) bool { return settings.ContainsAny(arg, setting.Flags) }) {
 			source.rank = rankFile // what follows it on the command line beats it
 		}
 		return source
@@ -98,7 +114,7 @@ func (c *Container) variableSource(setting *HeapSetting, v *settings.Setting) (s
 	case direct:
 		source.rank, source.certain = rankIgnored, false
 	default:
-		source.certain = c.runsAsBuilt() && c.hasImage(setting.ImageEnv[v.Name])
+		source.certain = c.settings.RunsAsBuilt() && c.hasImage(setting.ImageEnv[v.Name])
 	}
 	other := !direct && c.runsSomethingElse()
 	source.certain = source.certain && !other && !v.Overridable
@@ -123,8 +139,9 @@ func (c *Container) runsSomethingElse() bool {
 	if plain := c.hasImage(c.PlainImages); plain || len(c.calls) == 0 || c.runsScript() {
 		return plain
 	}
-	last := c.calls[len(c.calls)-1].Program
+	call := c.calls[len(c.calls)-1]
+	last := call.Program
 	isServer := slices.ContainsFunc(c.Services, func(s Service) bool { return slices.Contains(s.Programs, last) })
-	return c.programs[last] && !isServer && (!c.reader.Wraps(last) || slices.Contains(c.Interpreters, last)) &&
+	return call.Is(shell.Known) && !isServer && (!call.Is(shell.Wrapper) || slices.Contains(c.Interpreters, last)) &&
 		!slices.ContainsFunc(c.allRuntimes, func(r Runtime) bool { return r.Outer && slices.Contains(r.Programs, last) })
 }

@@ -65,7 +65,7 @@ func (c *Container) switchedOn(path *HealthPath) bool {
 	enabled, _ := c.property(path.Switches...)
 	needed, _ := c.property(path.Needs...)
 	engine, _ := c.property(path.Engine...)
-	return !strings.EqualFold(enabled, "false") && (len(path.Needs) == 0 || strings.EqualFold(needed, "true")) && !containsAny(engine, path.Embedded)
+	return !strings.EqualFold(enabled, "false") && (len(path.Needs) == 0 || strings.EqualFold(needed, "true")) && !settings.ContainsAny(engine, path.Embedded)
 }
 
 // checkedBy returns the service that a health path checks in this container.
@@ -76,9 +76,9 @@ func (c *Container) checkedBy(path *HealthPath) (string, bool) {
 		value, set := c.property(name)
 		anySet = anySet || set
 		switch {
-		case !set || containsAny(value, path.Embedded):
+		case !set || settings.ContainsAny(value, path.Embedded):
 		case path.Listed:
-			service := c.serviceNamed(wordsOf(value))
+			service := c.serviceNamed(settings.Words(value))
 			return service, service != ""
 		case parseAddress(value).place() != PlaceSelf:
 			return path.Service, true
@@ -120,7 +120,7 @@ func (c *Container) readProperties() {
 		}
 	}
 	for _, call := range c.calls {
-		add(c.settings.Flags(strings.Fields(strings.Join(call.Args, " ")), inCommand))
+		add(c.settings.Flags(strings.Fields(call.Line()), inCommand))
 	}
 }
 

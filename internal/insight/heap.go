@@ -45,25 +45,6 @@ type Heap struct {
 	FallbackBytes int64 `json:"-"`
 }
 
-// The ranks of the places that hold a runtime's flags. The highest wins.
-const (
-	rankIgnored = iota
-	rankWeak    // and one more for each later entry of weak_env
-	rankFile    = 100 + iota
-	rankImage
-	rankCommand
-	rankArgumentFile
-	rankStrong
-)
-
-// flagSource is some text that may hold a runtime's flags.
-type flagSource struct {
-	text     string
-	variable *settings.Setting // nil for the command
-	rank     int
-	certain  bool
-}
-
 var inCommand = settings.Origin{Place: settings.InCommand}
 
 // Heaps returns the heap and cache caps that the container states. limit is its memory limit in bytes, or 0.
@@ -195,7 +176,7 @@ func (c *Container) sizeVariable(setting *HeapSetting) (Heap, bool) {
 func (s *HeapSetting) holdsSize(name string) bool {
 	for _, ending := range s.SizeEnv {
 		if strings.HasSuffix(name, ending) {
-			return !slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(s.NotWords, word) })
+			return !slices.ContainsFunc(settings.Words(name), func(word string) bool { return slices.Contains(s.NotWords, word) })
 		}
 	}
 	return false
@@ -210,7 +191,7 @@ func (c *Container) beside(setting *HeapSetting) Beside {
 	if text, _ := launcher.Threads.find(nil, c.lookup); !readCount(text, &threads) {
 		threads = launcher.Threads.Default
 	}
-	return Beside{MiB: launcher.MiB + threads}
+	return Beside{MiB: launcher.MiB + threads, Advised: setting.Beside.Advised}
 }
 
 // parseSize reads 512m, 2G or 300MiB as powers of 1024. It is 0 for anything else.

@@ -62,16 +62,16 @@ func (c *Container) impliedCrew(runtime *Runtime) *crew {
 
 // builtInRuntime returns the runtime that the image or a mounted file points to, or nil.
 func (c *Container) builtInRuntime() *Runtime {
-	if !c.runsAsBuilt() && !c.runsScript() {
+	if !c.settings.RunsAsBuilt() && !c.runsScript() {
 		return nil
 	}
-	if i := slices.IndexFunc(c.allRuntimes, func(r Runtime) bool { return c.hasImage(r.Images) }); i >= 0 && c.runsAsBuilt() {
+	if i := slices.IndexFunc(c.allRuntimes, func(r Runtime) bool { return c.hasImage(r.Images) }); i >= 0 && c.settings.RunsAsBuilt() {
 		return &c.allRuntimes[i]
 	}
 	for _, file := range c.settings.Files() {
 		for i := range c.allRuntimes {
 			r := &c.allRuntimes[i]
-			if len(r.Images) > 0 && containsAny(file.Path, r.Reads) && slices.ContainsFunc(file.Settings, r.Workers.isKey) {
+			if len(r.Images) > 0 && settings.ContainsAny(file.Path, r.Reads) && slices.ContainsFunc(file.Settings, r.Workers.isKey) {
 				return r
 			}
 		}
@@ -80,7 +80,7 @@ func (c *Container) builtInRuntime() *Runtime {
 }
 
 func (s *Setting) isKey(field settings.Setting) bool {
-	return slices.ContainsFunc(s.Keys, func(key string) bool { _, matches := sectionOf(field.Name, key); return matches })
+	return slices.ContainsFunc(s.Keys, func(key string) bool { _, matches := settings.SectionOf(field.Name, key); return matches })
 }
 
 // impliedRuntime returns the runtime that the variables point to, or nil. queues says whether it may be a queue's worker.

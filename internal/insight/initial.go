@@ -47,15 +47,3 @@ func (c *Container) addOthers(setting *HeapSetting, heap *Heap) {
 		}
 	}
 }
-
-// DefaultCache returns the bytes of cache that the container's server has if no cap is set, or 0.
-func (c *Container) DefaultCache() int64 {
-	for i := range c.Caches {
-		if cache := &c.Caches[i]; cache.DefaultMiB > 0 && c.serves(cache) {
-			if _, set := c.cache(cache); !set {
-				return cache.DefaultMiB * capacity.MiB
-			}
-		}
-	}
-	return 0
-}

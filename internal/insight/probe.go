@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/internal/object"
+	"headroom/internal/settings"
 	"headroom/internal/shell"
 )
 
@@ -68,19 +69,24 @@ func (c *Container) pathReaches(target string) (reaches []Reach) {
 	for parameter := range strings.SplitSeq(query, "&") {
 		parameter, _ = url.QueryUnescape(parameter)
 		key, value, _ := strings.Cut(parameter, "=")
-		if !slices.ContainsFunc(wordsOf(key), c.negates) && !c.negates(strings.ToLower(value)) {
+		if !slices.ContainsFunc(settings.Words(key), c.negates) && !c.negates(strings.ToLower(value)) {
 			parts = append(parts, parameter)
 		}
 	}
 	for _, part := range parts {
-		words := wordsOf(part)
-		// An admin tool or exporter is often served under its own name, such as /kafka-ui/.
-		if service := c.serviceNamed(words); service != "" && !slices.ContainsFunc(words, c.isTool) {
-			word := words[slices.IndexFunc(words, func(word string) bool { return c.words[word] == service })]
-			reaches = append(reaches, Reach{Sign: "path", Via: word, Service: service, Place: PlaceUnknown})
-		}
+		reaches = append(reaches, c.wordReach("path", settings.Words(part))...)
 	}
 	return reaches
+}
+
+// wordReach reads words that name a service. An admin tool or exporter has that name too, as in /kafka-ui/.
+func (k *Knowledge) wordReach(sign string, words []string) []Reach {
+	service := k.serviceNamed(words)
+	if service == "" || slices.ContainsFunc(words, k.isTool) {
+		return nil
+	}
+	word := words[slices.IndexFunc(words, func(word string) bool { return k.words[word] == service })]
+	return []Reach{{Sign: sign, Via: word, Service: service, Place: PlaceUnknown}}
 }
 
 func (k *Knowledge) negates(word string) bool { return slices.Contains(k.NegatingWords, word) }

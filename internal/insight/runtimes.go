@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,7 +27,8 @@ type Runtime struct {
 	Files []string `json:"files"`
 	Reads []string `json:"reads"`
 	// What chooses among the sections of such a file.
-	Environment Setting `json:"environment"`
+	Environment        Setting `json:"environment"`
+	DefaultEnvironment string  `json:"default_environment"`
 	// A variable that holds more arguments.
 	ArgsEnv string  `json:"args_env"`
 	Workers Setting `json:"workers"`
@@ -92,7 +94,7 @@ func (s *Setting) name() string {
 type Beside struct {
 	MiB     int64 `json:"mib"`
 	Percent int64 `json:"percent"`
-	// The percentage of the limit to advise as a cap. By default it is 75.
+	// The percentage of the limit to advise as a cap. By default it is that of the thresholds.
 	Advised int64 `json:"advised"`
 }
 
@@ -116,6 +118,8 @@ type HeapSetting struct {
 	DirectFlags         []string `json:"direct_flags"`
 	// Endings of the names of variables that each hold the flags of a process of its own.
 	ProcessEnv []string `json:"process_env"`
+	// The keys of files that hold its flags. One that starts with a dot is an ending.
+	OptionFiles []string `json:"option_files"`
 	// Its own flags end at an argument that has one of these endings, or that follows one of these flags.
 	Scripts     []string `json:"scripts"`
 	ScriptFlags []string `json:"script_flags"`
@@ -140,7 +144,11 @@ type HeapSetting struct {
 	Launcher *Launcher `json:"launcher"`
 
 	compiled *regexp.Regexp
+	allFlags []string
 }
+
+// optionsField names the one setting of a file of its flags.
+func (s *HeapSetting) optionsField() string { return s.Runtime + " options" }
 
 // Launcher is a start-up program that sets memory aside beside the heap: so many MiB, and one for each thread.
 type Launcher struct {
@@ -190,6 +198,8 @@ func (k *Knowledge) indexMemory(know func(programs []string)) (err error) {
 	}
 	for i := range k.Heaps {
 		heap := &k.Heaps[i]
+		heap.Beside.Advised = cmp.Or(heap.Beside.Advised, k.Thresholds.AdvisedCapPercent)
+		heap.allFlags = slices.Concat(heap.Flags, heap.PercentFlags, heap.InitialFlags, heap.InitialPercentFlags, heap.DirectFlags)
 		if know(heap.Programs); heap.Pattern == "" {
 			continue
 		}
@@ -199,6 +209,7 @@ func (k *Knowledge) indexMemory(know func(programs []string)) (err error) {
 	}
 	for i := range k.Caches {
 		cache := &k.Caches[i]
+		cache.Beside.Advised = cmp.Or(cache.Beside.Advised, k.Thresholds.AdvisedCapPercent)
 		know(cache.Programs)
 		for _, server := range k.Servers {
 			if server.Name == cache.Name {
@@ -232,6 +243,7 @@ func (k *Knowledge) wantMemory(wanted *settings.Wanted) {
 		}
 	}
 	for _, heap := range k.Heaps {
+		wanted.Options = append(wanted.Options, settings.Options{Field: heap.optionsField(), Keys: heap.OptionFiles, Flags: heap.allFlags})
 		for _, ending := range heap.SizeEnv {
 			wanted.Names = append(wanted.Names, "*"+ending)
 		}

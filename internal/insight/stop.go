@@ -1,8 +1,10 @@
 package insight
 
 import (
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"headroom/internal/api"
 	"headroom/internal/shell"
@@ -40,8 +42,34 @@ func (l launch) stop() *Stop {
 	}
 	if hook := l.Lifecycle.PreStop; hook != nil && hook.Sleep == nil {
 		stop.Quieted = hook.Exec == nil || slices.ContainsFunc(l.callsOf(hook.Exec.Command), func(call shell.Call) bool {
-			return call.Program != "sleep" && !call.Shell
+			return !call.Is(shell.Sleeper | shell.Shell)
 		})
 	}
 	return &stop
 }
+
+// PreStopSeconds returns how long the container's preStop hook sleeps.
+func (c *Container) PreStopSeconds() int64 {
+	hook := c.Lifecycle.PreStop
+	switch {
+	case hook != nil && hook.Sleep != nil:
+		return min(max(hook.Sleep.Seconds, 0), math.MaxInt32)
+	case hook == nil || hook.Exec == nil:
+		return 0
+	}
+	var total float64
+	for _, call := range c.callsOf(hook.Exec.Command) {
+		if !call.Is(shell.Sleeper) {
+			continue
+		}
+		for _, arg := range call.Args {
+			number := strings.TrimRight(arg, "smhd")
+			if amount, err := strconv.ParseFloat(number, 64); err == nil && amount > 0 {
+				total += amount * sleepUnits[arg[len(number):]]
+			}
+		}
+	}
+	return int64(math.Ceil(min(total, math.MaxInt32)))
+}
+
+var sleepUnits = map[string]float64{"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -16,7 +16,6 @@ import (
 
 // Tables is data.tables. docs/writing-rules.md describes each table.
 type Tables struct {
-	Wrappers      []string      `json:"wrappers"`
 	Runtimes      []Runtime     `json:"runtimes"`
 	Heaps         []HeapSetting `json:"heaps"`
 	Caches        []Cache       `json:"caches"`
@@ -34,7 +33,7 @@ type Tables struct {
 	ToolWords     []string      `json:"tool_words"`
 	TaskWords     []string      `json:"task_words"`
 	ServerWords   []string      `json:"server_words"`
-	Idlers        []string      `json:"idlers"`
+	Thresholds    Thresholds    `json:"thresholds"`
 	shell.Programs
 	connections.Tables
 }
@@ -87,7 +86,7 @@ type Driver struct {
 // Knowledge is the tables, indexed. It is safe for concurrent use.
 type Knowledge struct {
 	Tables
-	reader  shell.Reader
+	reader  *shell.Reader
 	clients map[string]*Client
 	words   map[string]string // to service
 	ports   map[int]string
@@ -96,7 +95,6 @@ type Knowledge struct {
 	allRuntimes []Runtime
 	poolEnv     map[string]bool
 	poolEndings []string
-	programs    map[string]bool
 	connections *connections.Knowledge
 	interest    *settings.Interest
 }
@@ -108,13 +106,14 @@ func Index(tables Tables) (*Knowledge, error) {
 	}
 	k := &Knowledge{
 		Tables: tables, clients: map[string]*Client{}, words: map[string]string{}, ports: map[int]string{},
-		images: map[string]string{}, poolEnv: map[string]bool{}, programs: map[string]bool{"sleep": true},
+		images: map[string]string{}, poolEnv: map[string]bool{},
 	}
+	var known []string
 	know := func(programs []string) {
 		for i, program := range programs {
 			programs[i] = shell.ProgramName(program)
-			k.programs[programs[i]] = true
 		}
+		known = append(known, programs...)
 	}
 	for _, programs := range [][]string{k.Interpreters, k.HTTPClients, k.TCPClients} {
 		know(programs)
@@ -156,13 +155,7 @@ func Index(tables Tables) (*Knowledge, error) {
 	for _, server := range k.Servers {
 		know(server.Programs)
 	}
-	k.reader = shell.Reader{
-		Programs: k.Programs,
-		Knows:    func(program string) bool { return k.programs[program] },
-		Wraps: func(program string) bool {
-			return slices.Contains(k.Wrappers, program) || strings.Contains(program, "entrypoint")
-		},
-	}
+	k.reader = shell.NewReader(k.Programs, known)
 	return k, nil
 }
 
@@ -179,13 +172,14 @@ func (t *Tables) check() error {
 			return p.Name == "" || !strings.HasPrefix(p.Suffix, "/") || p.Service == "" && !p.Listed
 		})},
 		{"caches needs name, parameter and programs", slices.ContainsFunc(t.Caches, func(c Cache) bool { return c.Name == "" || c.Parameter == "" || len(c.Programs) == 0 })},
+		{"flags needs programs", slices.ContainsFunc(t.Flags, func(f shell.Flags) bool { return len(f.Programs) == 0 })},
 		{"services needs a name", slices.ContainsFunc(t.Services, func(s Service) bool { return s.Name == "" })},
 	} {
 		if table.incomplete {
 			return errors.New("data.tables: every entry of " + table.needs)
 		}
 	}
-	return nil
+	return t.Thresholds.check()
 }
 
 func fill[K comparable, V any](index map[K]V, keys []K, value V) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/internal/object"
+	"headroom/internal/settings"
 )
 
 // UncappedRuntime names a runtime that the container shows signs of and that has none of the given caps, or is "".
@@ -23,7 +24,7 @@ func (c *Container) UncappedRuntime(caps []Heap) string {
 func (c *Container) showsSignsOf(setting *HeapSetting) bool {
 	isSet := func(name string) bool { _, set := c.settings.Variable(name); return set }
 	holdsOptions := func(v object.EnvVar) bool {
-		return containsAny(strings.ReplaceAll(v.Name, "_", ""), setting.ProcessEnv)
+		return settings.ContainsAny(strings.ReplaceAll(v.Name, "_", ""), setting.ProcessEnv)
 	}
 	return c.runs(setting.Programs) || c.hasImage(slices.Concat(slices.Collect(maps.Values(setting.ImageEnv))...)) ||
 		slices.ContainsFunc(slices.Concat(setting.StrongEnv, setting.WeakEnv), isSet) || slices.ContainsFunc(c.Env, holdsOptions)

@@ -24,6 +24,8 @@ type Reading struct {
 	Hidden bool
 	// The bytes of cache that its server has where no cap is set.
 	DefaultCache int64
+	// What is left of the limit to a program whose need nothing shows, beside its volumes.
+	UnknownNeedPercent int64
 }
 
 // Account is what a container's limit must hold, and what of that it does not.

@@ -1,8 +1,6 @@
 package memory
 
 import (
-	"cmp"
-
 	"headroom/internal/capacity"
 	"headroom/internal/insight"
 )
@@ -67,6 +65,6 @@ func (r *Reading) heapMisfit(heap *insight.Heap, measured bool) (misfit HeapMisf
 	}
 	misfit.Heap, misfit.Need = *heap, heapNeed(heap)
 	room := r.Limit/capacity.MiB - r.withVolumes(Sum{}).MiB
-	misfit.AdvisedMiB = max(0, min(room*cmp.Or(heap.Beside.Advised, 75)/100, (room-heap.Beside.MiB-1)*100/(100+max(heap.Beside.Percent, 0))))
+	misfit.AdvisedMiB = max(0, min(room*heap.Beside.Advised/100, (room-heap.Beside.MiB-1)*100/(100+max(heap.Beside.Percent, 0))))
 	return misfit, true
 }

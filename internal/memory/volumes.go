@@ -72,7 +72,6 @@ func (r *Reading) volumesMisfit(rest Sum) *VolumesMisfit {
 		return nil
 	}
 	largest := slices.MaxFunc(r.Volumes, func(a, b Volume) int { return cmp.Compare(a.Bytes, b.Bytes) })
-	// Where nothing shows what the program needs, it is left half of the limit.
-	room := r.Limit - cmp.Or(rest.Bytes, r.Limit/2) - (volumes - largest.Bytes)
+	room := r.Limit - cmp.Or(rest.Bytes, min(r.Limit, mostBytes)*r.UnknownNeedPercent/100) - (volumes - largest.Bytes)
 	return &VolumesMisfit{largest.Name, largest.Field, need, max(room, 0) / capacity.MiB}
 }

@@ -21,6 +21,7 @@ type Sources interface {
 type Container struct {
 	*object.Process
 	Spec                *object.Container
+	Image               Image
 	interest            *Interest
 	volumes             []object.Volume
 	sources             Sources
@@ -41,7 +42,7 @@ var noProcess object.Process
 
 // Resolve prepares a container of a pod. With nil sources, no ConfigMap or Secret can be read.
 func (in *Interest) Resolve(pod *object.Pod, spec *object.Container, sources Sources) Container {
-	c := Container{Process: spec.Process, Spec: spec, interest: in, volumes: pod.Volumes, sources: sources}
+	c := Container{Process: spec.Process, Spec: spec, Image: ImageOf(spec.Image), interest: in, volumes: pod.Volumes, sources: sources}
 	if c.room = roomToExpand / max(len(pod.Containers), 1); c.Process == nil {
 		c.Process = &noProcess
 	}

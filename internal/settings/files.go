@@ -34,7 +34,7 @@ func (in *Interest) viewOf(data *object.Data) *view {
 
 func (in *Interest) keysOf(data *object.Data) (keys []string) {
 	for _, entry := range data.Entries {
-		if len(keys) < mostKeys && formatOf(entry.Key) == "" && (in.wantsKey(entry.Key) || in.wantsValue(entry.Value)) {
+		if len(keys) < mostKeys && formatOf(entry.Key) == "" && in.optionsOf(entry.Key) == nil && (in.wantsKey(entry.Key) || in.wantsValue(entry.Value)) {
 			keys = append(keys, entry.Key)
 		}
 	}

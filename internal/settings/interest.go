@@ -20,26 +20,33 @@ type Wanted struct {
 	Domains []string
 	// Names too common to keep from every file, such as timeout, by a word in the name of the files that have them.
 	InFiles map[string][]string
+	// Words without which a file has no figure to lose, so that it does not matter whether it parses.
+	Figures []string
+	Options []Options
+}
+
+// Options is a kind of file that holds a runtime's flags. It is read as one field, with those that are wanted.
+type Options struct {
+	Field string
+	// The keys of such files, where one that starts with a dot is an ending; and the starts of the wanted flags.
+	Keys, Flags []string
 }
 
 // Interest tells quickly which settings are wanted. It is safe for concurrent use.
 type Interest struct {
 	stems    [32 * 32][]string // by their first two letters
-	general  []string
+	wanted   Wanted
 	names    map[string]bool // compact
 	suffixes map[string]bool
 	tails    map[string]bool
 	parts    map[string]bool // what is left of a name after a prefix of envFrom
 	endings  [256][]string   // by their last byte
 	starts   []string
-	engines  []string
-	domains  []string
-	inFiles  map[string][]string
 }
 
 // NewInterest indexes what is wanted.
 func NewInterest(w Wanted) *Interest {
-	in := &Interest{general: w.Stems, engines: w.Engines, domains: w.Domains, inFiles: w.InFiles, names: map[string]bool{}, suffixes: map[string]bool{}, tails: map[string]bool{}, parts: map[string]bool{}}
+	in := &Interest{wanted: w, names: map[string]bool{}, suffixes: map[string]bool{}, tails: map[string]bool{}, parts: map[string]bool{}}
 	for _, stem := range w.Stems {
 		in.addStem(stem)
 	}
@@ -100,7 +107,7 @@ func (in *Interest) hasStem(text string) bool {
 
 func (in *Interest) hasGeneralStem(name string) bool {
 	return slices.ContainsFunc(Words(name), func(word string) bool {
-		return strings.HasSuffix(word, "db") || slices.ContainsFunc(in.general, func(stem string) bool { return strings.HasPrefix(word, stem) })
+		return strings.HasSuffix(word, "db") || slices.ContainsFunc(in.wanted.Stems, func(stem string) bool { return strings.HasPrefix(word, stem) })
 	})
 }
 
@@ -134,7 +141,7 @@ func (in *Interest) wantsName(name string) bool {
 
 // wantedIn returns the names that are wanted in this file and not in all.
 func (in *Interest) wantedIn(key string) (names []string) {
-	for word, own := range in.inFiles {
+	for word, own := range in.wanted.InFiles {
 		if strings.Contains(key, word) {
 			names = append(names, own...)
 		}
@@ -172,11 +179,11 @@ func hasFlags(value string) bool {
 // InDomain reports a bare host, with or without a port, that ends in one of some domains.
 func InDomain(value string, domains []string) bool {
 	host := strings.TrimRight(value, ":0123456789")
-	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, domain) }) && host[0] != '.' && !strings.ContainsAny(host, " /:=@*,\n")
+	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, domain) }) && !strings.HasPrefix(host, ".") && !strings.ContainsAny(host, " /:=@*,\n")
 }
 
 func (in *Interest) isAddress(value string) bool {
-	if InDomain(value, in.domains) {
+	if InDomain(value, in.wanted.Domains) {
 		return true
 	}
 	if colon := strings.IndexByte(value, ':'); colon > 0 && colon < 32 && colon+1 < len(value) {
@@ -192,5 +199,5 @@ func (in *Interest) isAddress(value string) bool {
 }
 
 func (in *Interest) isEngine(value string) bool {
-	return len(value) < 32 && slices.ContainsFunc(in.engines, func(engine string) bool { return strings.HasPrefix(value, engine) })
+	return len(value) < 32 && slices.ContainsFunc(in.wanted.Engines, func(engine string) bool { return strings.HasPrefix(value, engine) })
 }

@@ -135,7 +135,7 @@ func (c *Container) addReferences(names map[string]bool, texts []string) {
 		for _, match := range anyName().FindAllStringSubmatch(texts[i], -1) {
 			// In a script $HOST.example ends at the dot; in $(app.host) the name goes on.
 			short := match[1][:strings.IndexAny(match[1]+".", ".-")]
-			for _, name := range []string{match[1], short, strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(match[1]))} {
+			for _, name := range []string{match[1], short, variableOf(match[1])} {
 				if !names[name] {
 					names[name], texts = true, append(texts, values[name]...)
 				}

@@ -20,12 +20,17 @@ const (
 
 var errLimit = errors.New("the file is beyond a limit")
 
-// formatOf tells a file's format by its name. JSON is YAML.
-func formatOf(key string) string {
+// plainKey returns a key without what marks it as a template.
+func plainKey(key string) string {
 	for _, suffix := range []string{".tmpl", ".tpl", ".template", ".erb"} {
 		key = strings.TrimSuffix(key, suffix)
 	}
-	switch extension := path.Ext(key); extension {
+	return key
+}
+
+// formatOf tells a file's format by its name. JSON is YAML.
+func formatOf(key string) string {
+	switch path.Ext(plainKey(key)) {
 	case ".yaml", ".yml", ".json":
 		return "yaml"
 	case ".properties", ".env":
@@ -34,33 +39,39 @@ func formatOf(key string) string {
 		return "ini"
 	case ".toml":
 		return "toml"
-	case ".options", ".vmoptions", ".args":
-		return "flags"
-	}
-	if key == "jvm.config" {
-		return "flags"
 	}
 	return ""
 }
 
-// FlagsField is the one field of a file of JVM options. It holds those that size memory.
-const FlagsField = "JVM options"
+// optionsOf returns the kind of a file that holds flags, or nil.
+func (in *Interest) optionsOf(key string) *Options {
+	key = plainKey(key)
+	for i := range in.wanted.Options {
+		if options := &in.wanted.Options[i]; slices.Contains(options.Keys, key) || slices.Contains(options.Keys, path.Ext(key)) {
+			return options
+		}
+	}
+	return nil
+}
 
-func parseFlags(key, text string) []object.File {
+func (o *Options) parse(key, text string) []object.File {
+	if len(text) > largestFile {
+		return nil
+	}
 	var flags []string
-	for line := range strings.Lines(text[:min(len(text), largestFile)]) {
+	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, "#")
 		for flag := range strings.FieldsSeq(line) {
-			if flag = strings.Trim(flag, "\"'\ufeff"); strings.HasPrefix(flag, "-Xm") || strings.HasPrefix(flag, "-XX:Max") || strings.HasPrefix(flag, "-XX:Initial") {
+			if flag = strings.Trim(flag, "\"'\ufeff"); slices.ContainsFunc(o.Flags, func(start string) bool { return strings.HasPrefix(flag, start) }) {
 				flags = append(flags, flag)
 			}
 		}
 	}
 	value := strings.Join(flags, " ")
-	if value == "" || len(value) > longestFlags || len(text) > largestFile {
+	if value == "" || len(value) > longestFlags {
 		return nil
 	}
-	return []object.File{{Key: key, Fields: []object.Entry{{Key: FlagsField, Value: strings.Clone(value)}}}}
+	return []object.File{{Key: key, Fields: []object.Entry{{Key: o.Field, Value: strings.Clone(value)}}}}
 }
 
 // guessFormat serves a key with no extension, which a volume may give any name.
@@ -81,12 +92,12 @@ func guessFormat(key, text string) string {
 
 // Parse returns those documents of a file that hold something of interest, or one that is Broken.
 func (in *Interest) Parse(key, text string) (files []object.File) {
+	if options := in.optionsOf(key); options != nil {
+		return options.parse(key, text)
+	}
 	format, named := formatOf(key), true
 	if format == "" {
 		format, named = guessFormat(key, text), false
-	}
-	if format == "flags" {
-		return parseFlags(key, text)
 	}
 	if format == "" || !in.hasStem(text) && in.wantedIn(key) == nil {
 		return nil
@@ -102,10 +113,7 @@ func (in *Interest) Parse(key, text string) (files []object.File) {
 	if err == nil {
 		return files
 	}
-	// A file that never speaks of a pool, of connections or of workers has no figure to lose.
-	lower := strings.ToLower(text)
-	speaks := slices.ContainsFunc([]string{"pool", "conn", "maxclients", "jdbc:", "max_children"}, func(word string) bool { return strings.Contains(lower, word) })
-	if named && (speaks || in.wantedIn(key) != nil) {
+	if named && (ContainsAny(strings.ToLower(text), in.wanted.Figures) || in.wantedIn(key) != nil) {
 		return []object.File{{Key: key, Broken: true}}
 	}
 	return nil

@@ -1,28 +1,21 @@
 package settings
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"headroom/internal/shell"
 )
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// Compiled on first use, which keeps them out of start-up.
 var (
-	action       = lazily(`\{\{.*?\}\}|<%.*?%>`)
-	controlLine  = lazily(`(?m)^[ \t]*(\{\{.*\}\}|<%.*%>)[ \t]*$`)
-	envInAction  = lazily(`(?:ENV(?:\.fetch\(|\[)\s*["']|\benv\s+"|\.Env\.)(\w+)["']?[\s\])]*(?:(?:,|\{|\|\||\|\s*default)?\s*["']?([\w.-]+)["']?[\s)}]*(?:\.to_i)?\s*(?:-?%>|-?\}\}))?`)
-	arithmetic   = lazily(`\s[-+*/]\s|\?|\bif\b`)
-	bareName     = lazily(`\$[A-Za-z_]\w*|os\.environ/\w+`)
-	withFallback = lazily(`\$\{(\w+):?[-=]`)
-	quotedLine   = lazily("(?m)^[ \t]*[\"'`=].*$")
-	anyName      = lazily(`\$[({]*([A-Za-z_][\w.-]*)`)
+	action       = Pattern(`\{\{.*?\}\}|<%.*?%>`)
+	controlLine  = Pattern(`(?m)^[ \t]*(\{\{.*\}\}|<%.*%>)[ \t]*$`)
+	envInAction  = Pattern(`(?:ENV(?:\.fetch\(|\[)\s*["']|\benv\s+"|\.Env\.)(\w+)["']?[\s\])]*(?:(?:,|\{|\|\||\|\s*default)?\s*["']?([\w.-]+)["']?[\s)}]*(?:\.to_i)?\s*(?:-?%>|-?\}\}))?`)
+	arithmetic   = Pattern(`\s[-+*/]\s|\?|\bif\b`)
+	bareName     = Pattern(`\$[A-Za-z_]\w*|os\.environ/\w+`)
+	withFallback = Pattern(`\$\{(\w+):?[-=]`)
+	quotedLine   = Pattern("(?m)^[ \t]*[\"'`=].*$")
+	anyName      = Pattern(`\$[({]*([A-Za-z_][\w.-]*)`)
 )
 
 // untemplate rewrites the actions of ERB and Go templates as ${NAME:fallback}, so that the file parses.
@@ -70,7 +63,7 @@ func (c *Container) fill(s *Setting, reference string, whole bool) string {
 	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference, "env:"), ":")
 	variable, set := c.Variable(name)
 	if !set {
-		variable, set = c.Variable(strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(name)))
+		variable, set = c.Variable(variableOf(name))
 	}
 	switch {
 	case set && whole:

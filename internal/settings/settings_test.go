@@ -12,7 +12,7 @@ import (
 	"headroom/test/sample"
 )
 
-var interest = settings.NewInterest(settings.Wanted{Stems: []string{"db"}, Tails: []string{"pool", "host"}})
+var interest = settings.NewInterest(settings.Wanted{Stems: []string{"db"}, Tails: []string{"pool", "host"}, Figures: []string{"pool"}})
 
 type sources map[string]*object.Data
 

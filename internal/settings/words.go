@@ -1,6 +1,11 @@
 package settings
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
 
 // The kinds of byte in a name.
 const (
@@ -53,4 +58,19 @@ func Compact(name string) string {
 		}
 	}
 	return compact.String()
+}
+
+// variableOf spells the name of a property as that of a variable.
+func variableOf(name string) string { return strings.ToUpper(underscores.Replace(name)) }
+
+var underscores = strings.NewReplacer(".", "_", "-", "_")
+
+// ContainsAny reports a text that holds one of some parts.
+func ContainsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// Pattern compiles a regular expression on first use, which keeps it out of start-up.
+func Pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
@@ -25,49 +24,25 @@ type Call struct {
 	Env     Env
 	// The script goes on beside it.
 	Background bool
-	// The program is a shell, whose script's calls follow.
-	Shell bool
+	traits     Trait
 }
 
-// Programs are the tables of those that a command line is read by.
-type Programs struct {
-	// Their scripts are read as a POSIX shell's.
-	Shells []string `json:"shells"`
-	// Wrappers whose first argument is a user, who is often named like a program: gosu postgres.
-	UserWrappers []string `json:"user_wrappers"`
-	// These take the names of others as mere words: timeout 5 pgrep psql runs no psql.
-	Mentioners []string `json:"mentioners"`
-}
+// Is reports whether the program has any of some traits. The calls of a Shell's script, or of what a Wrapper runs, follow it.
+func (c Call) Is(traits Trait) bool { return c.traits&traits != 0 }
 
-// Reader finds calls, also behind shells and the programs that run another.
-type Reader struct {
-	// Wraps reports a program that runs its arguments, such as timeout or tini.
-	Wraps func(program string) bool
-	// Knows reports a program of interest. The first such among a wrapper's arguments is what it runs,
-	// so no wrapper's own flags need to be known.
-	Knows func(program string) bool
-	Programs
-}
+// Line returns the arguments as one text.
+func (c Call) Line() string { return strings.Join(c.Args, " ") }
 
 // Calls returns the calls that a command line makes, in order.
-func (r Reader) Calls(argv []string, env Env) []Call {
+func (r *Reader) Calls(argv []string, env Env) []Call {
 	w := walk{Reader: r}
 	w.command(Call{Env: env}, argv, 0)
 	return w.calls
 }
 
 type walk struct {
-	Reader
+	*Reader
 	calls []Call
-}
-
-// ProgramName returns the base name of a program, without the version in python3.12 or php-fpm8.3.
-func ProgramName(word string) string {
-	name := path.Base(word)
-	if trimmed := strings.TrimRight(name, "0123456789."); trimmed != "" {
-		return trimmed
-	}
-	return name
 }
 
 // command records one command line. call brings its environment and redirections.
@@ -78,19 +53,17 @@ func (w *walk) command(call Call, argv []string, depth int) {
 	if len(argv) > 0 {
 		call.Program, call.Args = ProgramName(argv[0]), argv[1:]
 	}
-	call.Shell = slices.Contains(w.Shells, call.Program)
+	call.traits = w.traitsOf(call.Program)
 	w.calls = append(w.calls, call)
 	call.Files = nil
 	switch {
 	case call.Program == "eval":
-		w.script(strings.Join(call.Args, " "), call.Env, nil, depth+1)
-	case call.Shell:
-		w.shell(call, depth)
-	case len(call.Args) > 0 && call.Program == "entrypoint" && call.Args[0] == "-c":
+		w.script(call.Line(), call.Env, nil, depth+1)
+	case call.Is(Shell), call.Program == ImageEntrypoint && len(call.Args) > 0 && call.Args[0] == "-c":
 		w.shell(call, depth)
 	case call.Program == "command" && slices.ContainsFunc(call.Args, func(arg string) bool { return arg == "-v" || arg == "-V" }):
 		// It only looks the program up.
-	case w.Wraps(call.Program):
+	case call.Is(Wrapper):
 		w.wrapped(call, depth)
 	}
 }
@@ -103,13 +76,13 @@ func (w *walk) shell(call Call, depth int) {
 		case strings.HasPrefix(arg, "--") || arg == "-":
 		case strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+"):
 			inline = inline || strings.Contains(arg, "c")
-			if strings.ContainsAny(arg, "oO") || call.Program == "su" && arg == "-s" {
+			if strings.ContainsAny(arg, "oO") {
 				i++
 			}
 		case inline:
 			w.script(arg, call.Env, call.Args[i+1:], depth+1)
 			return
-		case call.Program != "su":
+		case !call.Is(UserWrapper):
 			w.command(call, call.Args[i:], depth+1)
 			return
 		}
@@ -118,22 +91,21 @@ func (w *walk) shell(call Call, depth int) {
 }
 
 func (w *walk) wrapped(call Call, depth int) {
-	previous := call.Program
 	for i, arg := range call.Args {
 		name, value, assigns := strings.Cut(arg, "=")
-		isUser := slices.Contains(w.UserWrappers, previous) || previous == "-u" && call.Program != "python"
-		switch program := ProgramName(arg); {
+		// A user is often named like a program: gosu postgres.
+		isUser := i == 0 && call.Is(UserWrapper) || w.IsValue(call, i)
+		switch traits := w.traitsOf(ProgramName(arg)); {
 		case assigns && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(name, " (\n"):
 			call.Env = call.Env.with(name, value)
 		case strings.ContainsAny(arg, " (\n"):
 			return // inline code, whose arguments follow
-		case !assigns && !isUser && (w.Knows(program) || w.Wraps(program) || slices.Contains(w.Shells, program)):
+		case !assigns && !isUser && traits&(Known|Wrapper|Shell) != 0:
 			w.command(call, call.Args[i:], depth+1)
 			return
-		case slices.Contains(w.Mentioners, program):
+		case traits&Mentioner != 0:
 			return
 		}
-		previous = arg
 	}
 }
 

@@ -18,13 +18,15 @@ type script struct {
 	depth     int
 }
 
+var asVariables = strings.NewReplacer("\x00", "${", "\x01", "}")
+
 func (w *walk) script(text string, env Env, arguments []string, depth int) {
 	if text == "" || len(text) > longestScript || depth > deepestNesting {
 		return
 	}
 	s := &script{walk: w, outer: env, variables: map[string]string{}, arguments: arguments, depth: depth}
 	// The parser drops NUL, which marks what is unknown, so that goes back to being a variable.
-	text = strings.NewReplacer("\x00", "${", "\x01", "}").Replace(text)
+	text = asVariables.Replace(text)
 	// A shell also runs the statements before a syntax error, and the parser returns those along with it.
 	file, _ := syntax.NewParser().Parse(strings.NewReader(text), "")
 	for _, statement := range file.Stmts {
@@ -70,10 +72,7 @@ func (s *script) run(node syntax.Node) {
 // statement records a simple command. It reports whether there is more inside to walk.
 func (s *script) statement(statement *syntax.Stmt) bool {
 	simple, isSimple := statement.Cmd.(*syntax.CallExpr)
-	if isSimple && len(simple.Args) == 0 {
-		return true
-	}
-	if !isSimple && len(statement.Redirs) == 0 {
+	if isSimple && len(simple.Args) == 0 || !isSimple && len(statement.Redirs) == 0 {
 		return true
 	}
 	call := Call{Env: s.environment(), Background: statement.Background}
@@ -125,7 +124,7 @@ func (s *script) lookup(name string) (string, bool) {
 	if value, set := s.variables[name]; set {
 		return value, true
 	}
-	if position, err := strconv.Atoi(name); err == nil && position < len(s.arguments) {
+	if position, err := strconv.ParseUint(name, 10, 16); err == nil && int(position) < len(s.arguments) {
 		return s.arguments[position], true
 	}
 	return s.outer(name)
@@ -238,11 +237,15 @@ func (s *script) output(substitution *syntax.CmdSubst) string {
 	if first == len(s.calls) {
 		return Unknown("")
 	}
-	if s.calls[first].Program == "hostname" {
+	switch call := s.calls[first]; {
+	case call.Is(HostPrinter):
 		return Self
+	case call.Is(CPUPrinter):
+		return NodeCPUs
+	default:
+		// $(DB_HOST) that the kubelet fills from envFrom looks like a command to a parser.
+		return Unknown(call.Program)
 	}
-	// $(DB_HOST) that the kubelet fills from envFrom looks like a command to a parser.
-	return Unknown(s.calls[first].Program)
 }
 
 // arithmetic evaluates sums and products of known numbers, such as $((2 * CORES + 1)).

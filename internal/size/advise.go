@@ -8,17 +8,13 @@ import (
 	"time"
 
 	"headroom/internal/capacity"
+	"headroom/internal/insight"
 	"headroom/internal/object"
 )
 
-// A container runtime needs some memory of its own to start a process.
-const smallestMiB = 16
-
-// On a busy node, a process with a smaller share than this could hardly start or answer a probe.
-const smallestMillicores = 10
-
 type adviser struct {
 	Scope
+	insight.Thresholds
 	// How long a time the data must span, and the parts in which it was counted.
 	need, step time.Duration
 }
@@ -143,26 +139,28 @@ func (a *adviser) advise(r *Row, o *object.Object, b bounds) {
 		r.note("it uses less than 1Mi, as a placeholder does")
 		return
 	}
-	measuredMiB := max(sizing.NeedMiB+b.volumesMiB, smallestMiB)
-	if lack := r.Measured.lack(a.need, b.brief); lack != "" {
+	measuredMiB := max(sizing.NeedMiB+b.volumesMiB, a.SmallestMiB)
+	if lack := a.lack(r.Measured, b.brief); lack != "" {
 		r.Tentative = max(measuredMiB, b.leastMiB) * capacity.MiB
 		r.note("%s", lack)
 		return
 	}
-	if limit := r.Present.MemoryLimit; r.Measured.PeakBytes <= limit && r.Measured.PeakBytes > limit-limit/50 {
+	if limit := r.Present.MemoryLimit; r.Measured.PeakBytes <= limit && r.Measured.PeakBytes > limit/100*a.AtLimitPercent {
 		r.note("its peak is at its limit, so it may want more than it showed")
 	}
 	b.running(r.Measured.runtime)
-	r.adviseMemory(measuredMiB, b)
-	r.adviseCPU(b)
+	a.adviseMemory(r, measuredMiB, b)
+	a.adviseCPU(r, b)
 }
 
-// near reports a present value that is within a tenth of the wanted one, which is not worth a rollout.
-func near(present, wanted int64) bool { return max(present-wanted, wanted-present) <= wanted/10 }
+// near reports a present value so close to the wanted one that it is not worth a rollout.
+func (a *adviser) near(present, wanted int64) bool {
+	return max(present-wanted, wanted-present) <= wanted*a.NearPercent/100
+}
 
-func (r *Row) adviseMemory(measuredMiB int64, b bounds) {
+func (a *adviser) adviseMemory(r *Row, measuredMiB int64, b bounds) {
 	limit, wanted := r.Present.MemoryLimit, max(measuredMiB, b.leastMiB)*capacity.MiB
-	if limit > wanted && near(limit, wanted) {
+	if limit > wanted && a.near(limit, wanted) {
 		wanted = limit
 	}
 	switch {
@@ -184,17 +182,17 @@ func (r *Row) adviseMemory(measuredMiB int64, b bounds) {
 	}
 }
 
-func (r *Row) adviseCPU(b bounds) {
+func (a *adviser) adviseCPU(r *Row, b bounds) {
 	// A rate over 15 minutes says little of a run that may be shorter.
 	if r.Measured.CPU == 0 || b.brief {
 		return
 	}
-	wanted := max(r.Measured.CPU, b.leastCPU, min(cmp.Or(r.Present.CPURequest, smallestMillicores), smallestMillicores))
+	wanted := max(r.Measured.CPU, b.leastCPU, min(cmp.Or(r.Present.CPURequest, a.SmallestMillicores), a.SmallestMillicores))
 	if b.cpuLimit > 0 {
 		wanted = min(wanted, b.cpuLimit)
 	}
 	switch {
-	case near(r.Present.CPURequest, wanted):
+	case a.near(r.Present.CPURequest, wanted):
 	case b.cpuFixed != "":
 		r.note("CPU kept: %s", b.cpuFixed)
 	default:

@@ -104,7 +104,7 @@ func (p *Prometheus) Fleet(ctx context.Context, scope Scope) (*Fleet, error) {
 		return nil, err
 	}
 	found := scope.attribute(all, owners)
-	a := adviser{scope, needed(p.source.Window), all.step}
+	a := adviser{scope, scope.Rules.Knowledge().Thresholds, needed(p.source.Window), all.step}
 	rows := slices.Concat(parallel.Map(workloads, func(o *object.Object) []*Row { return a.rowsOf(o, found) })...)
 	if scope.Namespace != "" {
 		for key, containers := range found.of {

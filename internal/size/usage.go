@@ -80,13 +80,11 @@ func (u *Usage) covered() time.Duration { return time.Duration(u.CoveredSeconds)
 func needed(window time.Duration) time.Duration { return max(min(window, Week), day) }
 
 // lack says why the data is too little to write from, or is empty. A brief container is one that runs to its end.
-func (u *Usage) lack(need time.Duration, brief bool) string {
-	// A peak can fall between two scrapes, so a short run shows little.
-	const fewestRuns, fewestSamples = 3, 30
-	switch {
-	case brief && (u.Pods < fewestRuns || u.samples < fewestSamples || u.span < need/2):
-		return fmt.Sprintf("too little data: it takes %d runs and %d samples, over %s", fewestRuns, fewestSamples, period(need/2))
-	case !brief && (u.span < need || u.covered() < need/2 || u.samples < fewestSamples):
+func (a *adviser) lack(u *Usage, brief bool) string {
+	switch need := a.need; {
+	case brief && (u.Pods < a.FewestRuns || u.samples < a.FewestSamples || u.span < need/2):
+		return fmt.Sprintf("too little data: it takes %d runs and %d samples, over %s", a.FewestRuns, a.FewestSamples, period(need/2))
+	case !brief && (u.span < need || u.covered() < need/2 || u.samples < a.FewestSamples):
 		return "too little data: it takes " + period(need)
 	}
 	return ""

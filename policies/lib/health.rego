@@ -2,13 +2,13 @@ package tables
 
 _embedded := [":h2:", ":hsqldb:", ":sqlite:", ":derby:"]
 
-_spring := {
+_spring_health := {
 	"name": "Spring's aggregate health", "source": "the management.* properties of Spring Boot 3 and 4",
 	"suffix": "/health", "base": ["MANAGEMENT_ENDPOINTS_WEB_BASE_PATH"], "embedded": _embedded,
 }
 
 # Spring Boot 4 renamed mongo and spring.data.mongodb to mongodb and spring.mongodb.
-_spring_checks := [
+_spring_indicators := [
 	["a database", ["DB"], ["SPRING_DATASOURCE_URL", "SPRING_DATASOURCE_JDBC_URL", "SPRING_DATASOURCE_HIKARI_JDBC_URL"]],
 	["a database", ["R2DBC", "DB"], ["SPRING_R2DBC_URL"]],
 	["MongoDB", ["MONGODB", "MONGO"], ["SPRING_MONGODB_URI", "SPRING_MONGODB_HOST", "SPRING_DATA_MONGODB_URI", "SPRING_DATA_MONGODB_HOST"]],
@@ -17,14 +17,14 @@ _spring_checks := [
 ]
 
 # HTTP paths that check a service without naming it. docs/memory.md explains the keys.
-health_paths contains object.union(_spring, {"service": service, "env": env, "switches": switches}) if {
-	some [service, indicators, env] in _spring_checks
+health_paths contains object.union(_spring_health, {"service": service, "env": env, "switches": switches}) if {
+	some [service, indicators, env] in _spring_indicators
 	switches := [sprintf("MANAGEMENT_HEALTH_%s_ENABLED", [indicator]) | some indicator in array.concat(indicators, ["DEFAULTS"])]
 }
 
 health_paths contains {
 	"name": sprintf("Spring's %s group", [group]),
-	"source": _spring.source,
+	"source": _spring_health.source,
 	"suffix": suffix,
 	"env": [sprintf("MANAGEMENT_ENDPOINT_HEALTH_GROUP_%s_INCLUDE", [upper(group)])],
 	"listed": true,

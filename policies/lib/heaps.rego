@@ -4,7 +4,7 @@ package tables
 heaps contains heap if some heap in [
 	{
 		"runtime": "JVM", "source": "openjdk/jdk gc_globals.hpp; paketo-buildpacks/libjvm helper/memory_calculator.go",
-		"programs": ["java"], "scripts": [".jar"], "script_flags": ["-jar"],
+		"programs": ["java"], "scripts": [".jar"], "script_flags": ["-jar"], "option_files": [".options", ".vmoptions", ".args", "jvm.config"],
 		"flags": ["-Xmx", "-XX:MaxHeapSize"], "percent_flags": ["-XX:MaxRAMPercentage"],
 		"initial_flags": ["-Xms", "-XX:InitialHeapSize"], "initial_percent_flags": ["-XX:InitialRAMPercentage"],
 		"direct_flags": ["-XX:MaxDirectMemorySize"], "process_env": ["JAVAOPTS"],

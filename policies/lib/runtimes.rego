@@ -2,25 +2,13 @@
 # description: How programs state their workers. A file of this package under --policies adds to any table.
 package tables
 
-# Programs that run their arguments. So does any program with "entrypoint" in its name.
+# Programs that run their arguments.
 wrappers contains name if some name in [
 	"exec", "env", "command", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf", "xargs", "time", "busybox",
-	"sudo", "gosu", "su-exec", "setpriv", "chpst", "tini", "dumb-init", "catatonit", "launcher", "chamber", "doppler",
+	"sudo", "runuser", "gosu", "su-exec", "setpriv", "chpst", "tini", "dumb-init", "catatonit", "launcher", "chamber", "doppler",
 	"bundle", "poetry", "pipenv", "pdm", "uv", "npx", "python", "php", "ruby",
 	"newrelic-admin", "ddtrace-run", "opentelemetry-instrument", "wait-for-it.sh", "wait-for-it", "wait-for", "dockerize",
 ]
-
-# The wrappers whose first argument is a user.
-user_wrappers contains name if some name in ["gosu", "su-exec"]
-
-# Programs whose scripts are read as a POSIX shell's.
-shells contains name if some name in ["sh", "bash", "dash", "ash", "zsh", "ksh", "su"]
-
-# Programs that take the names of others as mere words.
-mentioners contains name if some name in ["echo", "printf", "pgrep", "pidof", "pkill", "grep", "which", "test", "ls", "cat", "stat"]
-
-# Programs that only keep a container alive, so that a server's image which runs one is no server.
-idlers contains name if some name in ["sleep", "tail"]
 
 # Every image has its own name for it. A name that starts with * is an ending.
 _fpm_env := ["*PM_MAX_CHILDREN", "*PM_MAXCHILDREN", "*PHP_MAX_CHILDREN", "*pm.max_children", "*FPM_WWW_MAX_CHILDREN", "*FPM_POOL_MAX_CHILDREN"]
@@ -79,7 +67,7 @@ runtimes contains runtime if some runtime in [
 		"name": "Sidekiq", "source": "sidekiq/sidekiq lib/sidekiq/cli.rb, config.rb",
 		"programs": ["sidekiq"], "queue": true, "threaded": true, "implied_by": ["SIDEKIQ_CONCURRENCY"],
 		"config_flags": ["-C", "--config"], "files": ["sidekiq"], "reads": ["config/sidekiq.yml"],
-		"environment": {"flags": [["-e", "--environment"]], "env": ["RAILS_ENV", "RACK_ENV"]},
+		"environment": {"flags": [["-e", "--environment"]], "env": ["RAILS_ENV", "RACK_ENV"]}, "default_environment": "production",
 		"workers": {"flags": [["-c", "--concurrency"]], "keys": ["concurrency"], "env": ["SIDEKIQ_CONCURRENCY", "RAILS_MAX_THREADS"], "default": 5},
 		"stop": {"flags": [["-t", "--timeout"]], "keys": ["timeout"], "default": 25},
 	},
@@ -100,14 +88,6 @@ runtimes contains runtime if some runtime in [
 		"workers": {"env": ["WEB_CONCURRENCY"]}, "implied_by": ["WEB_CONCURRENCY"], "per_cpu_by": ["auto"], "heeds_limit": true, "smallest_mib": 16,
 	},
 ]
-
-# Words in a container's command or name that say whether a count of web workers in its variables is meant for it.
-task_words contains word if some word in [
-	"worker", "sidekiq", "celery", "jobs", "job", "consumer",
-	"rake", "migrate", "migration", "cron", "scheduler", "beat", "tootctl",
-]
-
-server_words contains word if some word in ["server", "serve", "web"]
 
 consumers contains consumer if some consumer in [
 	{"name": "Magento", "programs": ["magento"], "words": ["queue:consumers:start"], "bounds": ["--max-messages"]},

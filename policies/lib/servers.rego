@@ -29,14 +29,20 @@ servers contains server if some server in [
 	{
 		"name": "Redis", "source": "valkey-io/valkey-doc topics/clients.md", "service": "redis", "port": 6379,
 		"image_words": ["redis", "valkey", "keydb"], "programs": ["redis-server", "valkey-server", "keydb-server"], "plain": ["redis"],
-		"port_env": ["REDIS_PORT_NUMBER"], "data_paths": ["/data"],
+		"port_env": ["REDIS_PORT_NUMBER"], "data_paths": ["/data"], "not_words": ["sentinel"],
 		"limit": "maxclients", "default": 10000, "flag_env": ["REDIS_EXTRA_FLAGS", "VALKEY_EXTRA_FLAGS", "REDIS_ARGS"],
 		"reads": ["/opt/bitnami/redis/mounted-etc", "/opt/bitnami/valkey/mounted-etc", "/redis-stack.conf"],
 	},
-	{
-		"name": "PgBouncer", "source": "pgbouncer/pgbouncer doc/config.md; edoburu/docker-pgbouncer entrypoint.sh", "service": "pgbouncer", "port": 6432,
-		"images": ["edoburu/pgbouncer", "bitnami/pgbouncer", "bitnamilegacy/pgbouncer", "pgbouncer/pgbouncer"],
-		"image_words": ["pgbouncer"], "programs": ["pgbouncer"], "port_env": ["PGBOUNCER_PORT"],
-		"limit": "max_client_conn", "default": 100, "sections": ["pgbouncer"],
-	},
+	object.union(_pgbouncer, {"image_words": ["pgbouncer"], "programs": ["pgbouncer"]}),
+	object.union(_pgbouncer, {"images": ["bitnami/pgbouncer", "bitnamilegacy/pgbouncer", "pgbouncer/pgbouncer"], "pooler": {"env_prefixes": ["PGBOUNCER_"]}}),
+	object.union(_pgbouncer, {"images": ["edoburu/pgbouncer"], "pooler": {"env_prefixes": [""], "env_port": 5432}}),
 ]
+
+_pgbouncer := {
+	"name": "PgBouncer", "source": "pgbouncer/pgbouncer doc/config.md; edoburu/docker-pgbouncer entrypoint.sh", "service": "pgbouncer", "port": 6432,
+	"port_env": ["PGBOUNCER_PORT"], "limit": "max_client_conn", "default": 100, "sections": ["pgbouncer"],
+	"pooler": {
+		"default_pool_size": 20, "prepared_since": "1.24",
+		"env_prefixes": ["PGBOUNCER_", ""], "urls_env": ["DATABASE_URLS"], "entry_env": ["DATABASES", "PGBOUNCER_DSN_0"],
+	},
+}

@@ -88,6 +88,13 @@ setting_words contains list if some list in [
 		],
 	},
 	{"means": "environment", "words": ["default", "defaults", "base", "development", "test", "staging", "production"]},
+	{"means": "environment_name", "words": ["RAILS_ENV", "RACK_ENV"]},
+	{"means": "usual_environment", "words": ["production"]},
+	{"means": "main_file", "words": ["application"]},
+	{"means": "active_profile", "words": ["SPRING_PROFILES_ACTIVE"]},
+	{"means": "on_profile", "words": ["spring.config.activate.on-profile", "spring.profiles"]},
+	{"means": "document", "words": ["SPRING_APPLICATION_JSON"]},
+	{"means": "figure", "words": ["pool", "conn", "maxclients", "jdbc:", "max_children"]},
 	{
 		# Settings that may count processes, and settings that may size a pool, in no runtime that is known.
 		"means": "processes",
@@ -122,4 +129,5 @@ setting_words contains list if some list in [
 	},
 	{"means": "foreign", "words": ["oracle", "sqlserver", "mssql", "jtds", "db2"]},
 	{"means": "tunnel", "words": ["cloud-sql-proxy", "gce-proxy", "cloudsql-proxy"]},
+	{"means": "tunnel_port", "words": ["CSQL_PROXY_PORT"]},
 ]
