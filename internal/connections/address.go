@@ -32,8 +32,6 @@ type location struct {
 }
 
 var (
-	hostName    = settings.Pattern(`^[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?)*$`)
-	schemeName  = settings.Pattern(`^[\w+:.\x00\x01-]{1,64}$`)
 	instance    = settings.Pattern(`(?:^|[=,/])((?:[a-z0-9.-]+:)?[a-z][a-z0-9-]+:[a-z]+-[a-z]+[0-9]+:[a-z][a-z0-9-]*)(?:=tcp:(?:[0-9.]+:)?([0-9]+)|\?\S*?port=([0-9]+))?`)
 	goDSN       = settings.Pattern(`@tcp\([^()@]+\)/`)
 	credential  = settings.Pattern(`(?i)[?&;,](user|username|user ?id|uid|\w*password|pwd|pass|\w*token|\w*secret)=`)
@@ -46,7 +44,7 @@ func (k *Knowledge) readLocation(value string) (l location, ok bool) {
 	value = strings.Trim(value, "\"' \t\r\n")
 	scheme, rest, isURL := strings.Cut(value, "://")
 	switch {
-	case isURL && schemeName().MatchString(scheme):
+	case isURL && isScheme(scheme):
 		l.scheme = strings.ToLower(scheme)
 		l.service, ok = k.engineOf(scheme)
 		if !ok && !shell.IsUnknown(scheme) {
@@ -62,7 +60,7 @@ func (k *Knowledge) readLocation(value string) (l location, ok bool) {
 			l.readOracle(value)
 		}
 		return l, true
-	case goDSN().MatchString(value):
+	case strings.Contains(value, "@tcp(") && goDSN().MatchString(value):
 		all := goDSN().FindAllStringIndex(value, -1)
 		at := all[len(all)-1][0]
 		user, _, _ := strings.Cut(value[:at], ":")
@@ -79,11 +77,13 @@ func (k *Knowledge) readLocation(value string) (l location, ok bool) {
 // and where it is in doubt which @ ends the password, no host is taken.
 func (k *Knowledge) readURL(l *location, rest string) {
 	head := rest
-	if found := credential().FindStringIndex(rest); found != nil {
-		head = rest[:found[0]]
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.Contains(rest[:at], "=") {
+		if found := credential().FindStringIndex(rest); found != nil {
+			head = rest[:found[0]]
+		}
 	}
 	if at := strings.LastIndexByte(head, '@'); at >= 0 {
-		if anyArgument().MatchString(head[:at]) && strings.Count(head, "@") > 1 {
+		if strings.Count(head, "@") > 1 && anyArgument().MatchString(head[:at]) {
 			return
 		}
 		l.user, _, _ = strings.Cut(head[:at], ":")
@@ -215,12 +215,32 @@ func (l *location) setHost(text string) {
 		l.host = Localhost
 	case err == nil:
 		l.host = ip.WithZone("").String()
-	case len(lower) <= 253 && hostName().MatchString(lower) && !object.IsIndex(lower):
+	case isHostName(lower):
 		l.host = strings.Clone(lower)
 	}
 }
 
+// isHostName is looser than DNS by the underscore, which the names of containers have.
+func isHostName(text string) bool {
+	for label := range strings.SplitSeq(text, ".") {
+		if label == "" || len(label) > 63 || strings.Trim(label, "-_") != label || strings.Trim(label, lowerCase+digits+"-_") != "" {
+			return false
+		}
+	}
+	return len(text) <= 253 && !object.IsIndex(text)
+}
+
+const lowerCase, digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
+
+// isScheme also takes a chain such as jdbc:mysql, and parts that are unknown.
+func isScheme(text string) bool {
+	return text != "" && len(text) <= 64 && strings.Trim(strings.ToLower(text), lowerCase+digits+"_+:.-\x00\x01") == ""
+}
+
 func portOf(text string) int {
+	if text == "" {
+		return 0
+	}
 	port, _ := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
 	if port == 65535 { // also what ParseUint gives for too large a number
 		return 0

@@ -255,3 +255,34 @@ func TestPgpoolIsAClientOfEachBackend(t *testing.T) {
 		checkClients(t, setup{image: c.image, container: c.container}, c.want)
 	}
 }
+
+func TestAFrameworkIsShownByAHint(t *testing.T) {
+	const profile = "SPRING_PROFILES_ACTIVE=prod"
+	for container, want := range map[string]string{
+		env(profile, "DB_HOST=db"):                                   "sql db 10 assumed",
+		env(profile, "DB_HOST=db", "DB_POOL=4"):                      "sql db 4 stated",
+		env("QUARKUS_PROFILE=prod", "DB_HOST=db"):                    "sql db 20 assumed",
+		env(profile) + ", envFrom: [{secretRef: {name: orders-db}}]": "sql ? 10 assumed",
+		env(profile):                 "",
+		env(profile, "REDIS_HOST=r"): "redis r 0 unknown",
+		env(profile, "DB_HOST=db", "RAILS_ENV=production"):                         "sql db 5 assumed",
+		env(profile, "DB_HOST=db", "DB_POOL=4") + ", command: [gunicorn, -w, '3']": "sql db 12 stated",
+	} {
+		checkClients(t, setup{container: container}, want)
+	}
+}
+
+func TestWorkersMultiplyAPoolWhereverTheyAreSet(t *testing.T) {
+	pool := env("DB_HOST=db", "DB_POOL=5")
+	uwsgi := map[string]string{"uwsgi.ini": "[uwsgi]\nprocesses = 8\n"}
+	checkClients(t, setup{container: pool + ", command: [uwsgi, --ini, /config/uwsgi.ini]", files: uwsgi}, "sql db 40 stated")
+	checkClients(t, setup{container: pool + ", command: [uwsgi]", files: uwsgi}, "sql db 40 assumed")
+	checkClients(t, setup{container: env("DB_HOST=db") + ", command: [sidekiq]", files: map[string]string{"sidekiq.yml": ":concurrency: 25\n"}, at: "/app/config"}, "sql db 25 assumed")
+	checkClients(t, setup{container: env("DB_HOST=db", "DB_POOL=5", "CELERY_WORKER_POOL=gevent") + ", command: [celery, worker, -c, '200']"}, "sql db 5 stated")
+	checkClients(t, setup{container: pool + ", command: [celery, worker, -Q, solo, -c, '4']"}, "sql db 20 stated")
+}
+
+func TestTwoPoolsWithNoAddressAreMerged(t *testing.T) {
+	s := setup{container: env("DB_POOL=2", "DB_READ_POOL=3"), files: map[string]string{"app.yaml": "database: {replica: {pool: 3}}"}}
+	checkClients(t, s, "sql ? 2 stated; sql ? 3 assumed")
+}

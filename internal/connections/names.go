@@ -135,7 +135,7 @@ func (k *Knowledge) engineOf(value string) (service string, known bool) {
 // serviceIn returns the service that a word of a host's or a Secret's name stands for.
 func (k *Knowledge) serviceIn(text string) (service string) {
 	for _, word := range settings.Words(text) {
-		word = strings.TrimRight(word, "0123456789")
+		word = strings.TrimRight(word, digits)
 		for _, engine := range k.tables.Engines {
 			// A short word such as pg ends too many others.
 			if engine.Service != "" && engine.Service != embedded && slices.ContainsFunc(engine.Words, func(own string) bool {

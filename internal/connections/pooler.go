@@ -121,7 +121,7 @@ func (p *PoolerKind) tracksByDefault(tag string) bool {
 	major, minor, _ := strings.Cut(p.PreparedSince, ".")
 	_, rest, found := strings.Cut(tag, major+".")
 	since, err := strconv.Atoi(minor)
-	own, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
+	own, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, digits))])
 	return found && err == nil && own >= since
 }
 

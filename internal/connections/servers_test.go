@@ -86,3 +86,13 @@ func TestOperators(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyRedisHasSentinels(t *testing.T) {
+	for image, want := range map[string]int{"redis": 0, "postgres": 1} {
+		pod := sample.Object(t, sample.Workload{Image: image}).Pod()
+		pod.Containers[0].Name = "sentinel-db"
+		if got := knowledge(t).Connections(pod, nil).Servers; len(got) != want {
+			t.Errorf("%s: %s", image, describeServers(got))
+		}
+	}
+}

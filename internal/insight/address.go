@@ -146,7 +146,8 @@ func hostsIn(text string) iter.Seq[string] {
 			}
 			before, after := text[:start], text[end:]
 			inPath := strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "//")
-			isUser := strings.HasSuffix(before, "//") && strings.Contains(strings.SplitN(after[:min(len(after), 256)], "/", 2)[0], "@")
+			authority, _, _ := strings.Cut(after[:min(len(after), 256)], "/")
+			isUser := strings.HasSuffix(before, "//") && strings.Contains(authority, "@")
 			if end > start && !inPath && !isUser && !strings.HasPrefix(after, "://") && !strings.HasPrefix(after, "@") && !yield(text[start:end]) {
 				return
 			}

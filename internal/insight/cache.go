@@ -96,7 +96,7 @@ func (c *Container) cacheInFiles(cache *Cache) (best settings.Setting, found boo
 // cacheReads reports a file that the server is told of, or finds by itself.
 func (c *Container) cacheReads(cache *Cache, file *settings.File) bool {
 	return file.Within(cache.reads) || slices.ContainsFunc(c.calls, func(call shell.Call) bool {
-		return (slices.Contains(cache.Programs, call.Program) || c.settings.RunsAsBuilt()) && namesFile(call.Args, file.Path)
+		return (slices.Contains(cache.Programs, call.Program) || c.settings.RunsAsBuilt()) && namesFile(call.Args, file)
 	})
 }
 

@@ -19,6 +19,15 @@ type launch struct {
 	env  shell.Env
 }
 
+func (c *Container) launchBy(call shell.Call, r *Runtime) launch {
+	return launch{c, r, call.Args, c.byEnding(call.Env)}
+}
+
+// launchWith is a start that the command does not show.
+func (c *Container) launchWith(args []string, r *Runtime) launch {
+	return launch{c, r, args, c.byEnding(c.lookup)}
+}
+
 // value is what a launch is told of one setting.
 type value struct {
 	text  string
@@ -27,6 +36,7 @@ type value struct {
 	// The runtime may not obey it, or something unseen may override it.
 	unsure bool
 	shared bool // it comes through envFrom
+	inFile bool
 }
 
 func (v value) stated() bool { return v.where != "" }
@@ -74,7 +84,7 @@ func (l launch) variable(name, text string) value {
 
 // inFiles reads a setting from the mounted files. Within a section, a file later in the alphabet wins.
 func (l launch) inFiles(s *Setting) value {
-	if len(s.Keys) == 0 {
+	if len(s.Keys) == 0 || len(l.settings.Files()) == 0 {
 		return value{}
 	}
 	files := slices.Clone(l.settings.Files())
@@ -84,7 +94,7 @@ func (l launch) inFiles(s *Setting) value {
 	values := map[string]value{}
 	for _, key := range slices.Backward(s.Keys) {
 		for _, file := range files {
-			named := namesFile(l.args, file.Path)
+			named := namesFile(l.args, &file)
 			if told && !named || key[0] != '.' && !settings.ContainsAny(file.Key, l.Files) {
 				continue
 			}
@@ -100,7 +110,7 @@ func (l launch) inFiles(s *Setting) value {
 				}
 				field.Name = strings.TrimPrefix(key, ".")
 				text, _, _ := strings.Cut(field.Value, ";")
-				values[section] = value{text: strings.TrimSpace(text), where: field.Where(), field: l.settings.Field(field.Origin), unsure: unsure}
+				values[section] = value{text: strings.TrimSpace(text), where: field.Where(), field: l.settings.Field(field.Origin), unsure: unsure, inFile: true}
 			}
 		}
 	}
@@ -136,11 +146,11 @@ func (l launch) acrossSections(s *Setting, sections []string, values map[string]
 	return v
 }
 
-// namesFile reports an argument that is the file's path, in full or from some folder.
-func namesFile(args []string, file string) bool {
+// namesFile reports an argument that is the file's path, in full or from some folder. What cannot be read may be a folder itself.
+func namesFile(args []string, file *settings.File) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		arg = arg[strings.LastIndexByte(arg, '=')+1:]
-		return strings.Contains(arg, ".") && strings.HasSuffix(file, path.Clean("/"+arg))
+		return strings.Contains(arg, ".") && (strings.HasSuffix(file.Path, path.Clean("/"+arg)) || file.Unread && path.Dir(arg) == file.Path)
 	})
 }
 
@@ -152,7 +162,7 @@ func (l launch) hasUnreadFile() bool {
 			if settings.ContainsAny(file.Path, l.Reads) {
 				return true
 			}
-		} else if told && namesFile([]string{name}, file.Path) {
+		} else if told && namesFile([]string{name}, &file) {
 			told = false
 		}
 	}
@@ -177,25 +187,11 @@ func (c *Container) variableNamed(name string) string {
 
 func (c *Container) countSet(names []string) (count int) {
 	for _, name := range names {
-		if _, set := c.byEnding(c.lookup)(name); set {
+		if _, set := c.lookup(c.variableNamed(name)); set {
 			count++
 		}
 	}
 	return count
-}
-
-func (s Setting) find(args []string, env shell.Env) (string, bool) {
-	for _, spellings := range s.Flags {
-		if value, found := shell.Option(args, spellings); found {
-			return value, true
-		}
-	}
-	for _, name := range s.Env {
-		if value, set := env(name); set && value != "" {
-			return value, true
-		}
-	}
-	return "", false
 }
 
 // readCount reads a number, or the larger end of a range such as Puma's 5:16 or Celery's 10,3.

@@ -142,6 +142,5 @@ func (c *Container) runsSomethingElse() bool {
 	call := c.calls[len(c.calls)-1]
 	last := call.Program
 	isServer := slices.ContainsFunc(c.Services, func(s Service) bool { return slices.Contains(s.Programs, last) })
-	return call.Is(shell.Known) && !isServer && (!call.Is(shell.Wrapper) || slices.Contains(c.Interpreters, last)) &&
-		!slices.ContainsFunc(c.allRuntimes, func(r Runtime) bool { return r.Outer && slices.Contains(r.Programs, last) })
+	return call.Is(shell.Known) && !isServer && (!call.Is(shell.Wrapper) || slices.Contains(c.Interpreters, last)) && runtimeOf(call, c.outerRuntimes()) == nil
 }

@@ -67,6 +67,9 @@ func (c *Container) Heaps(limit int64) (heaps []Heap) {
 
 func (c *Container) heap(setting *HeapSetting, limit int64) (Heap, bool) {
 	sources := c.flagSources(setting)
+	if len(sources) == 0 {
+		return c.sizeVariable(setting)
+	}
 	heap, found := c.strongest(setting, sources, limit, true)
 	if found && heap.Basis == api.Assumed {
 		certain, _ := c.strongest(setting, slices.DeleteFunc(slices.Clone(sources), func(s flagSource) bool { return !s.certain }), limit, false)
@@ -188,7 +191,7 @@ func (c *Container) beside(setting *HeapSetting) Beside {
 		return setting.Beside
 	}
 	var threads int64
-	if text, _ := launcher.Threads.find(nil, c.lookup); !readCount(text, &threads) {
+	if !readCount(c.launchWith(nil, &Runtime{}).read(&launcher.Threads).text, &threads) {
 		threads = launcher.Threads.Default
 	}
 	return Beside{MiB: launcher.MiB + threads, Advised: setting.Beside.Advised}

@@ -12,17 +12,17 @@ import (
 func (c *Container) implied() *crew {
 	for i := range c.Runtimes {
 		if runtime := &c.Runtimes[i]; c.starts(runtime) {
-			return launch{c, runtime, nil, c.byEnding(c.lookup)}.crew()
+			return c.launchWith(nil, runtime).crew()
 		}
 	}
 	if runtime := c.impliedRuntime(true); runtime != nil && !c.hasImage(c.PlainImages) {
 		return c.impliedCrew(runtime)
 	}
-	if outer, named := c.started(c.allRuntimes[len(c.Runtimes):]); named {
+	if outer, named := c.started(c.outerRuntimes()); named {
 		return outer
 	}
 	if runtime := c.builtInRuntime(); runtime != nil {
-		return launch{c, runtime, c.Args, c.byEnding(c.lookup)}.crew()
+		return c.launchWith(c.Args, runtime).crew()
 	}
 	return &noCrew
 }
@@ -33,8 +33,8 @@ func (c *Container) starts(r *Runtime) bool {
 
 // impliedCrew reads the variables alone, which are often shared with containers that run something else.
 func (c *Container) impliedCrew(runtime *Runtime) *crew {
-	found := launch{c, runtime, nil, c.byEnding(c.lookup)}.crew()
-	task := c.impliedWorkers().Task
+	found := c.launchWith(nil, runtime).crew()
+	task := c.runsTask()
 	if runtime.Queue && !task {
 		found.stop = nil
 	}

@@ -77,12 +77,6 @@ func (c *Container) Hides() bool {
 	return c.settings.HasUnreadVariables()
 }
 
-// startedPool returns the pool of the runtimes that the command starts, and whether it names any.
-func (c *Container) startedPool() (pool *Pool, named bool) {
-	started, named := c.started(c.Runtimes)
-	return started.pool, named
-}
-
 func (c *Container) readCrew() *crew {
 	if c.crew != nil {
 		return c.crew
@@ -99,15 +93,14 @@ func (c *Container) readCrew() *crew {
 func (c *Container) started(runtimes []Runtime) (all *crew, named bool) {
 	all = &noCrew
 	for _, call := range slices.Backward(c.calls) {
-		i := slices.IndexFunc(runtimes, func(r Runtime) bool { return slices.Contains(r.Programs, call.Program) })
-		if i < 0 {
+		runtime := runtimeOf(call, runtimes)
+		if runtime == nil {
 			continue
 		}
-		runtime := &runtimes[i]
-		if named = true; runtime.Subcommand != "" && !slices.Contains(call.Args, runtime.Subcommand) || all.pool != nil && !call.Background {
+		if named = true; !runtime.isStartedWith(call.Args) || all.pool != nil && !call.Background {
 			continue
 		}
-		next := launch{c, runtime, call.Args, c.byEnding(call.Env)}.crew()
+		next := c.launchBy(call, runtime).crew()
 		if next.pool == nil {
 			return next, true
 		}

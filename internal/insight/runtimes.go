@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"headroom/internal/settings"
+	"headroom/internal/shell"
 )
 
 // Runtime is a program that starts a pool of workers. docs/memory.md describes the keys.
@@ -62,6 +63,22 @@ type Runtime struct {
 	// The seconds for which it waits for running jobs once it is told to stop.
 	Stop Setting `json:"stop"`
 }
+
+// runtimeOf returns the runtime whose program a call runs, or nil.
+func runtimeOf(call shell.Call, runtimes []Runtime) *Runtime {
+	for i := range runtimes {
+		if slices.Contains(runtimes[i].Programs, call.Program) {
+			return &runtimes[i]
+		}
+	}
+	return nil
+}
+
+func (r *Runtime) isStartedWith(args []string) bool {
+	return r.Subcommand == "" || slices.Contains(args, r.Subcommand)
+}
+
+func (k *Knowledge) outerRuntimes() []Runtime { return k.allRuntimes[len(k.Runtimes):] }
 
 // Setting is where a figure may be stated, strongest first. Each group of flags is one option's spellings.
 // A variable's name that starts with * is an ending. A key that starts with a dot is read in any file.

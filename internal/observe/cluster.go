@@ -82,7 +82,7 @@ func (c *Cluster) nodes() nodes {
 	n := nodes{names: map[string]string{}}
 	for _, o := range c.Ledger.OfKind(object.KindNode) {
 		for _, address := range gjson.GetBytes(o.Raw, "status.addresses.#.address").Array() {
-			n.names[spelling(address.Str)] = o.Name
+			n.names[canonical(address.Str)] = o.Name
 		}
 		for _, text := range gjson.GetBytes(o.Raw, "spec.podCIDRs").Array() {
 			if prefix, err := netip.ParsePrefix(text.Str); err == nil {

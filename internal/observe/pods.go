@@ -31,7 +31,7 @@ type pod struct {
 	addresses  []string
 }
 
-// NewPods returns an empty book.
+// NewPods returns one that knows no pod.
 func NewPods() *Pods {
 	return &Pods{at: map[string][]*pod{}, byKey: map[object.Key]*pod{}, nodes: map[string]string{}}
 }
@@ -41,16 +41,16 @@ func keyOf(p *corev1.Pod) object.Key {
 }
 
 // Put adds or replaces a pod.
-func (b *Pods) Put(p *corev1.Pod) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.remove(keyOf(p))
+func (all *Pods) Put(p *corev1.Pod) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.remove(keyOf(p))
 	// One that has ended keeps its address in its status, while another pod may have it now.
 	if p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed {
 		return
 	}
 	for _, host := range append(p.Status.HostIPs, corev1.HostIP{IP: p.Status.HostIP}) {
-		b.nodes[spelling(host.IP)] = p.Spec.NodeName
+		all.nodes[canonical(host.IP)] = p.Spec.NodeName
 	}
 	kept := &pod{Key: keyOf(p), gateway: isGateway(p.Labels)}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil && owner.Kind != object.KindNode {
@@ -58,17 +58,17 @@ func (b *Pods) Put(p *corev1.Pod) {
 	}
 	for _, own := range p.Status.PodIPs {
 		if p.Spec.HostNetwork {
-			b.nodes[spelling(own.IP)] = p.Spec.NodeName
+			all.nodes[canonical(own.IP)] = p.Spec.NodeName
 		} else {
-			kept.addresses = append(kept.addresses, spelling(own.IP))
+			kept.addresses = append(kept.addresses, canonical(own.IP))
 		}
 	}
 	if len(kept.addresses) > 0 && p.Spec.Hostname != "" && p.Spec.Subdomain != "" {
 		kept.addresses = append(kept.addresses, p.Spec.Hostname+"."+p.Spec.Subdomain+"."+p.Namespace+".svc")
 	}
-	b.byKey[kept.Key] = kept
+	all.byKey[kept.Key] = kept
 	for _, address := range kept.addresses {
-		b.at[address] = append(slices.Clip(b.at[address]), kept)
+		all.at[address] = append(slices.Clip(all.at[address]), kept)
 	}
 }
 
@@ -78,33 +78,33 @@ func isGateway(labels map[string]string) bool {
 }
 
 // Delete removes a pod.
-func (b *Pods) Delete(p *corev1.Pod) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.remove(keyOf(p))
+func (all *Pods) Delete(p *corev1.Pod) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.remove(keyOf(p))
 }
 
-func (b *Pods) remove(key object.Key) {
-	if was := b.byKey[key]; was != nil {
+func (all *Pods) remove(key object.Key) {
+	if was := all.byKey[key]; was != nil {
 		for _, address := range was.addresses {
-			b.at[address] = slices.DeleteFunc(slices.Clone(b.at[address]), func(p *pod) bool { return p == was })
+			all.at[address] = slices.DeleteFunc(slices.Clone(all.at[address]), func(p *pod) bool { return p == was })
 		}
-		delete(b.byKey, key)
+		delete(all.byKey, key)
 	}
 }
 
 // having returns the pods with an address, and whether any has had it.
-func (b *Pods) having(address string) (pods []*pod, ever bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	pods, ever = b.at[address]
+func (all *Pods) having(address string) (pods []*pod, ever bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	pods, ever = all.at[address]
 	return pods, ever
 }
 
-func (b *Pods) node(address string) (name string, known bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	name, known = b.nodes[address]
+func (all *Pods) node(address string) (name string, known bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	name, known = all.nodes[address]
 	return name, known
 }
 
@@ -114,8 +114,8 @@ var nameOfAddress = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:` + ipv4 + inCluster + `|ip-` + ipv4 + `\.(?:ec2|[^.]+\.compute)\.internal$|` + ipv6 + inCluster + `)`)
 })
 
-// spelling returns the one way to write an address. MySQL gives the name that it looked up instead, by default.
-func spelling(text string) string {
+// canonical returns the one way to write an address. MySQL gives the name that it looked up instead, by default.
+func canonical(text string) string {
 	if address, err := netip.ParseAddr(text); err == nil {
 		return address.Unmap().String()
 	}

@@ -61,7 +61,7 @@ type source struct {
 var meshAddresses = []string{"127.0.0.6", "::6"}
 
 func (o *Observer) sourceOf(g server.Group) source {
-	address := spelling(g.Address)
+	address := canonical(g.Address)
 	pods, ever := o.cluster.Pods.having(address)
 	node, isNode := o.cluster.Pods.node(address)
 	ip, err := netip.ParseAddr(address)

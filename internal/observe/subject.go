@@ -15,7 +15,7 @@ import (
 	"headroom/internal/draft"
 	"headroom/internal/index"
 	"headroom/internal/object"
-	hints "headroom/internal/spelling"
+	"headroom/internal/spelling"
 )
 
 // subject is the budget that a server is held against. There may be no ConnectionBudget of it yet.
@@ -73,7 +73,7 @@ func (c *Cluster) renamed(s subject, name string) (subject, error) {
 	}
 	if s.Declared != nil {
 		return s, fmt.Errorf("--budget: there is no budget %s, and the budget %s lists this server", name, s.Name)
-	} else if nearest := hints.Nearest(name, names); nearest != "" {
+	} else if nearest := spelling.Nearest(name, names); nearest != "" {
 		s.notes = append(s.notes, fmt.Sprintf("There is no budget %s yet. Did you mean %s?", name, nearest))
 	}
 	s.draft = draft.For(c.Ledger, s.Name)
@@ -103,7 +103,7 @@ func (c *Cluster) budgetAt(address connections.Address, service string) string {
 			}
 		}
 	}
-	if pods, _ := c.Pods.having(spelling(address.Host)); len(pods) == 1 {
+	if pods, _ := c.Pods.having(canonical(address.Host)); len(pods) == 1 {
 		owners := c.owners(pods[0])
 		for _, s := range c.Ledger.Servers() {
 			if s.Service == service && slices.Contains(owners, s.Runner.Key) {

@@ -228,6 +228,30 @@ func (c *Container) UnreadSecrets() (names []string) {
 	return names
 }
 
+// SecretFor returns a Secret that cannot be read and that sets one of some variables, or could; or else "".
+// A name that starts with * is an ending.
+func (c *Container) SecretFor(names []string) string {
+	for _, name := range names {
+		ending, isEnding := strings.CutPrefix(name, "*")
+		for i := range c.Env {
+			if own := c.Env[i].Name; own == name || isEnding && strings.HasSuffix(own, ending) {
+				if s := c.Own(i); s.Secret != "" && shell.IsUnknown(s.Value) {
+					return s.Secret
+				}
+			}
+		}
+		if s, set := c.Variable(name); set && !s.Overridable {
+			continue
+		}
+		for i, from := range c.EnvFrom {
+			if from.Secret != nil && c.imported[i] == nil && strings.HasPrefix(name, from.Prefix) {
+				return from.Secret.Name
+			}
+		}
+	}
+	return ""
+}
+
 // Variables returns the variables that the tables ask about, by name or by the form of their value.
 func (c *Container) Variables() []Setting {
 	if c.listed {

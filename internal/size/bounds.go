@@ -114,7 +114,6 @@ func (d *described) doubt(b *bounds, spec *object.Container, c *facts.Container)
 	for _, h := range caps {
 		b.capped = append(b.capped, h.Runtime)
 	}
-	signs := append(runtimes(read.Tables.Heaps).in(spec, read), read.UncappedRuntime(caps))
 	switch {
 	case slices.ContainsFunc(c.Heaps, func(h insight.Heap) bool { return h.Percent != "" && !h.Soft }):
 		b.onlyRaised = "its heap is a share of the limit, and would shrink with it"
@@ -125,8 +124,11 @@ func (d *described) doubt(b *bounds, spec *object.Container, c *facts.Container)
 	case spec.Memory.Reserved() != nil && d.scalesBy("memory", spec):
 		b.onlyRaised = "an autoscaler's target is a share of the request"
 	}
-	for _, name := range signs {
+	for _, name := range read.HeapRuntimes() {
 		b.running(name)
+	}
+	if secret := read.HidingSecret(caps); secret != "" {
+		b.onlyRaised = cmp.Or(b.onlyRaised, "Secret "+secret+" could hold a heap cap or a count of workers; give it with --with")
 	}
 }
 

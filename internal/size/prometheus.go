@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -74,9 +75,7 @@ func Connect(ctx context.Context, source Source) (*Prometheus, error) {
 }
 
 func (p *Prometheus) authorize() error {
-	for name, values := range p.source.Headers {
-		p.headers[name] = values
-	}
+	maps.Copy(p.headers, p.source.Headers)
 	user := p.address.User
 	if user == nil {
 		return nil
@@ -109,9 +108,7 @@ type client struct {
 var errPartial = errors.New("its answer is partial, and could miss a peak")
 
 func (c client) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
-	for name, values := range c.headers {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, c.headers)
 	request.Host = cmp.Or(c.headers.Get("Host"), request.Host)
 	response, body, err := c.Client.Do(ctx, request)
 	if err != nil {

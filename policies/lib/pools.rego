@@ -5,6 +5,10 @@ pools contains pool if some pool in [
 	{
 		"name": "HikariCP", "source": "brettwooldridge/HikariCP HikariConfig.java",
 		"signs": ["SPRING_DATASOURCE*", "DATASOURCES_DEFAULT*"], "schemes": ["jdbc"],
+		"hints": [
+			"SPRING_PROFILES_ACTIVE", "SPRING_PROFILES_INCLUDE", "SPRING_APPLICATION_JSON", "SPRING_CONFIG_LOCATION",
+			"SPRING_CONFIG_ADDITIONAL_LOCATION", "SPRING_CONFIG_IMPORT", "MICRONAUT_ENVIRONMENTS",
+		],
 		"size": ["spring.datasource.hikari.maximum-pool-size"], "default": 10, "default_processes": 1,
 		"doubtful": ["spring.datasource.maximum-pool-size", "spring.datasource.max-active", "spring.datasource.hikari.max-pool-size"],
 	},
@@ -14,7 +18,7 @@ pools contains pool if some pool in [
 	},
 	{
 		# It is 50 in releases since late 2025, which an image's tag does not show.
-		"name": "Quarkus", "source": "quarkusio/quarkus pull request 51169", "signs": ["QUARKUS_DATASOURCE*"],
+		"name": "Quarkus", "source": "quarkusio/quarkus pull request 51169", "signs": ["QUARKUS_DATASOURCE*"], "hints": ["QUARKUS_PROFILE"],
 		"size": ["quarkus.datasource.jdbc.max-size", "quarkus.datasource.reactive.max-size"], "separate": true,
 		"default": 20, "default_processes": 1,
 	},
