@@ -32,7 +32,6 @@ func exitWith(code int) error {
 
 func main() {
 	runtime.MemProfileRate = 0 // a dependency links the profiler in, and nothing reads its samples
-	paceCollector()
 	err := newRoot().Execute()
 	if code, said := errors.AsType[exitCode](err); said {
 		os.Exit(int(code))
@@ -45,11 +44,12 @@ func main() {
 func newRoot() *cobra.Command {
 	rules := &ruleFlags{}
 	root := &cobra.Command{
-		Use:           "headroom",
-		Short:         "Refuse workloads that will run out of memory or overrun their database",
-		Version:       currentVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:              "headroom",
+		Short:            "Refuse workloads that will run out of memory or overrun their database",
+		Version:          currentVersion(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { paceCommand() },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

@@ -60,7 +60,8 @@ func newServe(rules *ruleFlags) *cobra.Command {
 		Short: "Run the admission webhook",
 		Long: `Serve /validate and /mutate over HTTPS, and /healthz, /readyz and /metrics over HTTP.
 The config and the rules are read again whenever they change.`,
-		RunE: c.run,
+		PersistentPreRun: func(*cobra.Command, []string) { paceCollector() },
+		RunE:             c.run,
 	}
 	flags := cmd.Flags()
 	c.kube.addTo(cmd)

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// A command that ends may take this much memory before it collects, so that most runs never do.
+const commandBytes = 88 << 20
+
+// paceCommand collects only at that size, until half of it is live. From there on, paceCollector takes over.
+func paceCommand() {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		paceCollector()
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > commandBytes/2 {
+		paceCollector()
+		debug.SetMemoryLimit(math.MaxInt64)
+		return
+	}
+	debug.SetMemoryLimit(commandBytes)
+	debug.SetGCPercent(-1)
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCommand() }, struct{}{})
+}
