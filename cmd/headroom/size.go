@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -135,7 +133,7 @@ func (c *sizeCommand) named(args []string) (workload *object.Key, isPath bool, e
 	if (c.write || c.diff) && len(args) == 0 {
 		return nil, false, errors.New("--write and --diff need the files, as PATHs")
 	}
-	if len(args) != 1 || c.needsManifests() || args[0] == manifest.StdinName || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(args[0])) {
+	if len(args) != 1 || c.needsManifests() || args[0] == manifest.StdinName || manifest.MayBeManifest(args[0]) {
 		if c.threads > 0 {
 			err = errors.New("--threads is for one workload; name it, such as deployment/worker")
 		}

@@ -1,71 +1,41 @@
 package manifest
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/yaml.v3"
-
-	"headroom/internal/object"
 )
 
-// converted is a document as the JSON that kubectl would send, with the line that each value came from.
-type converted struct {
-	json  []byte
-	marks []mark
-	// By offset, the unquoted words that became booleans.
-	words map[int]string
-	// The offsets of text that is written line for line, after a |.
-	blocks []int32
-	// The nodes that an alias refers to.
-	shared map[*yaml.Node]bool
-}
-
-// mark is one value. Its members' marks follow it, up to the index next.
-type mark struct{ offset, line, next int32 }
-
+// converter writes nodes as JSON.
 type converter struct {
-	*converted
+	converted
 	inAlias int
 	// What aliases have brought, and how much of that does not count towards the total of all documents.
 	spent, free int
 	total       *atomic.Int64 // nil for text that has been read before
 }
 
-func convert(root *yaml.Node, sizeHint int, aliases *atomic.Int64) (*converted, error) {
-	const bytesPerValue = 18
-	c := converter{converted: &converted{json: make([]byte, 0, sizeHint), marks: make([]mark, 0, sizeHint/bytesPerValue)}}
-	c.free, c.total = freeAliasTimes*sizeHint, aliases
-	return c.converted, c.value(root, root.Line, 0)
-}
+// A document is written into room that is used again, and kept in a copy of just its size.
+var converters = sync.Pool{New: func() any { return new(converter) }}
 
-// find follows a path, as far as it exists, from the value at an offset.
-func (c *converted) find(offset int, path object.Path) mark {
-	at, _ := slices.BinarySearchFunc(c.marks, offset, func(m mark, offset int) int { return int(m.offset) - offset })
-	for _, step := range path {
-		member, end := at+1, int(c.marks[at].next)
-		if c.json[c.marks[at].offset] == '[' {
-			for skip, _ := strconv.Atoi(step); skip > 0 && member < end; skip-- {
-				member = int(c.marks[member].next)
-			}
-		} else {
-			key := append(appendQuoted(nil, step), ':')
-			for member < end && !bytes.HasSuffix(c.json[:c.marks[member].offset], key) {
-				member = int(c.marks[member].next)
-			}
-		}
-		if member >= end {
-			break
-		}
-		at = member
+// convert is told the size of the document's text, by which it limits aliases.
+func convert(root *yaml.Node, textBytes int, aliases *atomic.Int64) (*converted, error) {
+	c := converters.Get().(*converter)
+	defer converters.Put(c)
+	*c = converter{converted: converted{json: slices.Grow(c.json[:0], textBytes), marks: c.marks[:0]}, free: freeAliasTimes * textBytes, total: aliases}
+	if err := c.value(root, root.Line, 0); err != nil {
+		return nil, err
 	}
-	return c.marks[at]
+	kept := c.converted
+	kept.json, kept.marks = slices.Clone(c.json), slices.Clone(c.marks)
+	return &kept, nil
 }
 
 // kubectl reads YAML 1.1, in which these are booleans.
@@ -117,7 +87,7 @@ func (c *converter) value(node *yaml.Node, line, depth int) error {
 	}
 	index := len(c.marks)
 	c.marks = append(c.marks, mark{offset: int32(len(c.json)), line: int32(line)})
-	defer func() { c.marks[index].next = int32(len(c.marks)) }()
+	defer func() { c.marks[index].end, c.marks[index].next = int32(len(c.json)), int32(len(c.marks)) }()
 	switch node.Kind {
 	case yaml.MappingNode:
 		return c.mapping(node, depth)
@@ -144,30 +114,38 @@ type entry struct {
 	merged     bool
 }
 
-// entries lists a mapping as kubectl reads it: the last of two equal keys wins, and a merge overrides the keys above it.
-func (c *converter) entries(node *yaml.Node, depth int) ([]entry, error) {
+// entryList holds each key once.
+type entryList struct {
+	entries   []entry
+	positions map[string]int // only of a long list
+}
+
+func (l entryList) with(e entry) entryList {
 	const scanUpTo = 24
-	entries := make([]entry, 0, len(node.Content)/2)
-	var positions map[string]int
-	set := func(e entry) {
-		i, known := positions[e.key.Value]
-		if positions == nil {
-			i = slices.IndexFunc(entries, func(other entry) bool { return other.key.Value == e.key.Value })
-			known = i >= 0
+	i, known := l.positions[e.key.Value]
+	if l.positions == nil {
+		i = slices.IndexFunc(l.entries, func(other entry) bool { return other.key.Value == e.key.Value })
+		known = i >= 0
+	}
+	if known {
+		l.entries[i] = e
+		return l
+	}
+	if l.entries = append(l.entries, e); len(l.entries) > scanUpTo {
+		if l.positions == nil {
+			l.positions = map[string]int{}
 		}
-		if known {
-			entries[i] = e
-			return
-		}
-		if entries = append(entries, e); len(entries) > scanUpTo {
-			if positions == nil {
-				positions = map[string]int{}
-			}
-			for i := len(positions); i < len(entries); i++ {
-				positions[entries[i].key.Value] = i
-			}
+		for i := len(l.positions); i < len(l.entries); i++ {
+			l.positions[l.entries[i].key.Value] = i
 		}
 	}
+	return l
+}
+
+// entries lists a mapping as kubectl reads it: the last of two equal keys wins, and a merge overrides the keys above it.
+// It uses the room of an empty slice.
+func (c *converter) entries(room []entry, node *yaml.Node, depth int) ([]entry, error) {
+	list := entryList{entries: room}
 	for i := 0; i < len(node.Content); i += 2 {
 		key, err := c.follow(node.Content[i], depth)
 		switch {
@@ -175,44 +153,47 @@ func (c *converter) entries(node *yaml.Node, depth int) ([]entry, error) {
 		case key.Kind != yaml.ScalarNode:
 			err = &syntaxError{line: key.Line, message: "not valid YAML for Kubernetes: a key is a mapping or a list"}
 		case key.Tag == "!!merge":
-			err = c.merge(node.Content[i+1], depth+1, set)
+			var merged []entry
+			merged, err = c.merged(node.Content[i+1], depth+1)
+			for _, e := range merged {
+				list = list.with(entry{e.key, e.value, true})
+			}
 		default:
-			set(entry{key: key, value: node.Content[i+1]})
+			list = list.with(entry{key: key, value: node.Content[i+1]})
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return entries, nil
+	return list.entries, nil
 }
 
-func (c *converter) merge(from *yaml.Node, depth int, set func(entry)) error {
+// merged returns the entries that a << brings, of which a later one wins.
+func (c *converter) merged(from *yaml.Node, depth int) (entries []entry, err error) {
 	c.inAlias++
 	defer func() { c.inAlias-- }()
 	source, err := c.follow(from, depth)
 	switch {
 	case err != nil:
-		return err
-	case source.Kind == yaml.SequenceNode:
-		// Of several, the first wins.
-		for _, item := range slices.Backward(source.Content) {
-			if err := c.merge(item, depth+1, set); err != nil {
-				return err
-			}
+		return nil, err
+	case source.Kind == yaml.MappingNode:
+		return c.entries(nil, source, depth)
+	case source.Kind != yaml.SequenceNode:
+		return nil, &syntaxError{line: from.Line, message: "not valid YAML: << takes a mapping, or a list of them"}
+	}
+	// Of several, the first wins.
+	for _, item := range slices.Backward(source.Content) {
+		more, err := c.merged(item, depth+1)
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	case source.Kind != yaml.MappingNode:
-		return &syntaxError{line: from.Line, message: "not valid YAML: << takes a mapping, or a list of them"}
+		entries = append(entries, more...)
 	}
-	entries, err := c.entries(source, depth)
-	for _, e := range entries {
-		set(entry{e.key, e.value, true})
-	}
-	return err
+	return entries, nil
 }
 
 func (c *converter) mapping(node *yaml.Node, depth int) error {
-	entries, err := c.entries(node, depth)
+	entries, err := c.entries(make([]entry, 0, 8), node, depth)
 	if err != nil {
 		return err
 	}
@@ -256,7 +237,6 @@ func (c *converter) scalar(node *yaml.Node) {
 	if node.Style&yaml.LiteralStyle != 0 {
 		c.blocks = append(c.blocks, int32(len(c.json)))
 	}
-	digits := strings.ReplaceAll(node.Value, "_", "")
 	switch node.Tag {
 	case "!!null":
 		c.json = append(c.json, "null"...)
@@ -265,6 +245,7 @@ func (c *converter) scalar(node *yaml.Node) {
 		c.json = strconv.AppendBool(c.json, strings.EqualFold(node.Value, "true"))
 		return
 	case "!!int", "!!float":
+		digits := strings.ReplaceAll(node.Value, "_", "")
 		if whole, err := strconv.ParseInt(digits, 0, 64); err == nil {
 			c.json = strconv.AppendInt(c.json, whole, 10)
 			return

@@ -24,18 +24,18 @@ type Document struct {
 	root      int   // which document of the chunk
 	item      object.Path
 	converted *converted
-	value     span       // the object within the converted JSON
+	mark      int        // the object within the converted JSON
 	node      *yaml.Node // kept only where there are aliases
 }
-
-type span struct{ start, end int }
 
 // Line returns the line of a field's Place.
 func (d *Document) Line(field string) int { return d.Place(field).Line }
 
-func (d *Document) json() []byte { return d.converted.json[d.value.start:d.value.end] }
+func (d *Document) json() []byte { return d.converted.raw(d.mark) }
 
-// reading is what one chunk holds.
+func (d *Document) span() mark { return d.converted.marks[d.mark] }
+
+// reading is what some chunks of a file hold.
 type reading struct {
 	*Options
 	file            *File
@@ -45,15 +45,15 @@ type reading struct {
 	skipped, errors []Problem
 }
 
-func (o *Options) readChunk(f *File, c chunk) *reading {
-	r := &reading{Options: o, file: f}
-	if apiVersion, kind := plainKind(c.text); (f.Walked || f.origin != nil) && kind != "" && !o.Reads(apiVersion, kind) {
+func (r *reading) readChunk(c chunk) {
+	f := r.file
+	if (f.Walked || f.origin != nil) && r.onlyCounted(c.text) {
 		r.others++
-		return r
+		return
 	}
 	roots, _, err := parse(c.text)
 	place := c
-	if !o.KeepText {
+	if !r.KeepText {
 		place.text = nil
 	}
 	for i, root := range roots {
@@ -62,7 +62,7 @@ func (o *Options) readChunk(f *File, c chunk) *reading {
 			err = cmp.Or(err, failure)
 			continue
 		}
-		d := Document{File: f, chunk: place, root: i, converted: result, value: span{0, len(result.json)}}
+		d := Document{File: f, chunk: place, root: i, converted: result}
 		if len(result.shared) > 0 {
 			d.node = root
 		}
@@ -74,42 +74,35 @@ func (o *Options) readChunk(f *File, c chunk) *reading {
 	if failure, broken := errors.AsType[*syntaxError](err); broken {
 		r.broken(c, failure)
 	}
-	return r
 }
 
 // outline is the top level of a value, which says what it is.
 type outline struct {
-	apiVersion, kind     string
-	items                gjson.Result
-	hasMetadata, hasSpec bool
+	apiVersion, kind               string
+	hasItems, hasMetadata, hasSpec bool
 }
 
-func (o outline) filledFrom(raw []byte) outline {
-	gjson.ParseBytes(raw).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "apiVersion":
-			o.apiVersion = strings.Clone(value.Str)
-		case "kind":
-			o.kind = strings.Clone(value.Str)
-		case "items":
-			o.items = value
-		case "metadata":
-			o.hasMetadata = true
-		case "spec":
-			o.hasSpec = true
-		}
-		return true
-	})
+func (o outline) filledFrom(d *Document) outline {
+	c, at := d.converted, d.mark
+	if version, found := c.member(at, "apiVersion"); found {
+		o.apiVersion = gjson.ParseBytes(c.raw(version)).Str
+	}
+	if kind, found := c.member(at, "kind"); found {
+		o.kind = gjson.ParseBytes(c.raw(kind)).Str
+	}
+	_, o.hasItems = c.member(at, "items")
+	_, o.hasMetadata = c.member(at, "metadata")
+	_, o.hasSpec = c.member(at, "spec")
 	return o
 }
 
 // readValue reads an object or a list of them. implied is what the list around it says, as a DeploymentList does.
 func (r *reading) readValue(d Document, implied outline) {
 	raw := d.json()
-	switch top := implied.filledFrom(raw); {
+	switch top := implied.filledFrom(&d); {
 	case isBareList(raw):
 		r.reportOrSkip(!r.file.Walked, d.placeOf(nil), "this is a bare list of objects, which kubectl does not read; put them in a kind: List")
-	case top.apiVersion != "" && strings.HasSuffix(top.kind, "List") && top.items.Exists():
+	case top.apiVersion != "" && strings.HasSuffix(top.kind, "List") && top.hasItems:
 		r.readItems(d, top)
 	case top.kind == "" || top.apiVersion == "":
 		// Other YAML, such as a chart's values, may have one of the two.
@@ -159,11 +152,15 @@ func (r *reading) notJudged(d *Document, top outline) {
 }
 
 func (r *reading) readItems(list Document, top outline) {
-	for i, item := range top.items.Array() {
+	items, _ := list.converted.member(list.mark, "items")
+	each := list.converted.members(items)
+	if list.converted.raw(items)[0] == '{' { // one item, whose dash was forgotten
+		each = slices.All([]int{items})
+	}
+	for i, item := range each {
 		member := list
-		member.item = slices.Concat(list.item, object.Path{"items", strconv.Itoa(i)})
-		member.value = span{list.value.start + item.Index, list.value.start + item.Index + len(item.Raw)}
-		if item.IsObject() {
+		member.item, member.mark = slices.Concat(list.item, object.Path{"items", strconv.Itoa(i)}), item
+		if member.json()[0] == '{' {
 			r.readValue(member, outline{apiVersion: top.apiVersion, kind: strings.TrimSuffix(top.kind, "List")})
 		}
 	}
@@ -207,7 +204,7 @@ func (r *reading) invalid(d *Document, kind string, err error) {
 	}
 	message := kind + ": " + err.Error()
 	value, _ := path.Follow(d.json())
-	if word, converted := d.converted.words[d.value.start+value.Index]; converted && !slices.Contains(path, "env") {
+	if word, converted := d.converted.words[int(d.span().offset)+value.Index]; converted && !slices.Contains(path, "env") {
 		message += fmt.Sprintf("; kubectl reads an unquoted %s as %s, so put it in quotes", word, value.Raw)
 	} else if strings.Contains(message, "must be text, not") && value.Type != gjson.JSON {
 		message += "; kubectl reads it so because it is unquoted, so put it in quotes"

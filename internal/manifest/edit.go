@@ -67,7 +67,7 @@ func child(node *yaml.Node, step string) (value *yaml.Node, merged bool) {
 func entryOf(node *yaml.Node, key string) entry {
 	if node.Kind == yaml.MappingNode {
 		// The document has been converted once, so this cannot fail.
-		entries, _ := (&converter{converted: new(converted)}).entries(node, 0)
+		entries, _ := new(converter).entries(nil, node, 0)
 		if i := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == key }); i >= 0 {
 			return entries[i]
 		}
@@ -145,7 +145,7 @@ func verify(text []byte, count int, documents []*Document, edits map[*Document][
 			if err != nil {
 				return err
 			}
-			expected, done = append(append(expected, first.converted.json[done:d.value.start]...), edited...), d.value.end
+			expected, done = append(append(expected, first.converted.json[done:d.span().offset]...), edited...), int(d.span().end)
 		}
 		expected = append(expected, first.converted.json[done:]...)
 		got, err := convert(roots[first.root], len(expected), nil)

@@ -37,7 +37,7 @@ func (o *Options) Find(paths []string) []Found {
 			f.add(Found{Path: StdinFile, open: func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }})
 		case f.Excludes(".", path):
 		case err != nil || !info.IsDir():
-			f.addFile(path, false)
+			f.addFile(Found{Path: filepath.Clean(path)})
 		default:
 			f.walk(path, path)
 		}
@@ -54,9 +54,9 @@ func (f *finder) add(s Found) {
 	}
 }
 
-func (f *finder) addFile(path string, walked bool) {
-	path = filepath.Clean(path)
-	f.add(Found{Path: path, Walked: walked, patch: f.patches.lists(path), open: opening(path)})
+func (f *finder) addFile(s Found) {
+	s.patch, s.open = f.patches.lists(s.Path), opening(s.Path)
+	f.add(s)
 }
 
 // Holding returns the file with other content than it has on disk.
@@ -79,19 +79,19 @@ func (f *finder) walk(root, folder string) {
 	for _, entry := range entries {
 		path, mode := filepath.Join(folder, entry.Name()), entry.Type()
 		if mode&fs.ModeSymlink == 0 {
-			f.visit(root, path, mode)
+			f.visit(root, path, mode, false)
 			continue
 		}
 		if info, err := os.Stat(path); err == nil {
 			mode = info.Mode()
 		}
-		f.links = append(f.links, func() { f.visit(root, path, mode) })
+		f.links = append(f.links, func() { f.visit(root, path, mode, true) })
 	}
 }
 
 var errTestData = errors.New("a folder of test data is not judged; if it is deployed, name it as a PATH, and if not, --exclude it")
 
-func (f *finder) visit(root, path string, mode fs.FileMode) {
+func (f *finder) visit(root, path string, mode fs.FileMode, link bool) {
 	switch name := filepath.Base(path); {
 	case isToolFolder(path) || f.Excludes(root, path):
 	case mode.IsDir() && name == "testdata" && !f.TestData:
@@ -102,8 +102,8 @@ func (f *finder) visit(root, path string, mode fs.FileMode) {
 		f.walk(root, path)
 	// An editor's lock and macOS's resource fork are named after the file that they belong to.
 	case strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#"):
-	case (mode.IsRegular() || mode&fs.ModeSymlink != 0) && mayBeManifest(name):
-		f.addFile(path, true)
+	case (mode.IsRegular() || mode&fs.ModeSymlink != 0) && MayBeManifest(name):
+		f.addFile(Found{Path: path, Walked: true, Link: link})
 	}
 }
 
@@ -117,7 +117,7 @@ func isToolFolder(path string) bool {
 
 func holdsManifest(folder string) bool {
 	return errors.Is(filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
-		if mayBeManifest(filepath.Base(path)) {
+		if MayBeManifest(filepath.Base(path)) {
 			if text, _ := ReadFile(path); bytes.Contains(text, []byte("apiVersion")) {
 				return errTestData
 			}
@@ -126,7 +126,8 @@ func holdsManifest(folder string) bool {
 	}), errTestData)
 }
 
-func mayBeManifest(name string) bool {
+// MayBeManifest goes by a file's name.
+func MayBeManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) || slices.Contains(KustomizationNames, name)
 }
 

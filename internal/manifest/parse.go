@@ -87,14 +87,21 @@ func parse(text []byte) (roots []*yaml.Node, isJSON bool, err error) {
 		if failure, _ := errors.AsType[*syntaxError](err); err == nil || failure != nil {
 			return roots, true, err
 		}
-		roots = nil
 	}
+	if root := parseStreamed(text); root != nil {
+		return []*yaml.Node{root}, false, nil
+	}
+	roots, err = parseYAML(text)
+	return roots, false, err
+}
+
+func parseYAML(text []byte) (roots []*yaml.Node, err error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roots, false, nil
+			return roots, nil
 		} else if err != nil {
-			return roots, false, explainYAML(err, text)
+			return roots, explainYAML(err, text)
 		}
 		roots = append(roots, document.Content[0])
 	}
@@ -184,24 +191,34 @@ func (p *jsonParser) members(node *yaml.Node, closing jsontext.Kind) error {
 	return err
 }
 
-// plainKind returns the kind of a document that states it beyond doubt, so that most of a repository (CRDs,
-// ConfigMaps, RBAC) need not be parsed. It returns nothing for a List, a template or any other layout.
+// plainKind returns the kind of a document that states it beyond doubt, and nothing for any other layout.
 func plainKind(text []byte) (apiVersion, kind string) {
-	const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-"
 	kinds := 0
 	for line := range bytes.Lines(text) {
-		if value, found := bytes.CutPrefix(line, []byte("apiVersion: ")); found {
+		if line[0] == ' ' {
+			continue
+		} else if value, found := bytes.CutPrefix(line, []byte("apiVersion: ")); found {
 			apiVersion = string(bytes.TrimSpace(value))
 		} else if value, found := bytes.CutPrefix(line, []byte("kind: ")); found {
 			kind, kinds = string(bytes.TrimSpace(value)), kinds+1
-		} else if bytes.IndexByte([]byte(`"'<?{.-`), line[0]) >= 0 && !bytes.HasPrefix(line, []byte("- ")) {
+		} else if strings.IndexByte(`"'<?{.-`, line[0]) >= 0 && !bytes.HasPrefix(line, []byte("- ")) {
 			return "", ""
 		}
 	}
-	if kinds != 1 || apiVersion == "" || strings.Trim(apiVersion+kind, wordCharacters) != "" || strings.HasSuffix(kind, "List") ||
-		strings.HasPrefix(apiVersion, kustomizeGroup) || kind == "Template" || unknownKind(apiVersion, kind) != "" || bytes.Contains(text, []byte("{{")) ||
-		IsDeployer(apiVersion, kind) || bytes.Contains(text, []byte(object.Prefix)) {
+	if kinds != 1 || apiVersion == "" {
 		return "", ""
 	}
 	return apiVersion, kind
+}
+
+// onlyCounted reports a document that need not be parsed, as most of a repository (CRDs, RBAC) need not: one object of
+// a kind that is not read, with nothing in it to tell of.
+func (o *Options) onlyCounted(text []byte) bool {
+	const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-"
+	apiVersion, kind := plainKind(text)
+	if kind == "" || o.Reads(apiVersion, kind) || strings.Trim(apiVersion+kind, wordCharacters) != "" {
+		return false
+	}
+	holdsOthers := strings.HasSuffix(kind, "List") || kind == "Template" || strings.HasPrefix(apiVersion, kustomizeGroup) || IsDeployer(apiVersion, kind)
+	return !holdsOthers && unknownKind(apiVersion, kind) == "" && !bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte(object.Prefix))
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
@@ -99,6 +100,7 @@ type Source struct {
 type Found struct {
 	Path   string
 	Walked bool // found in a folder, so it may be anything
+	Link   bool // found as a symbolic link
 
 	patch bool // a kustomization lists it as a patch
 	open  func() (io.ReadCloser, error)
@@ -145,8 +147,10 @@ func (f *File) placeOfLine(line int) Place {
 var errBinary = errors.New("the file is binary, or UTF-16 without a byte order mark; save it as UTF-8")
 
 // decode does as kubectl: a byte order mark selects UTF-16, and bytes that are not UTF-8 are replaced.
-func decode(content []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+func decode(content []byte) (text []byte, err error) {
+	if text = bytes.TrimPrefix(content, byteOrderMark); !utf8.Valid(text) {
+		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	}
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errBinary
 	}
@@ -169,7 +173,15 @@ func (o *Options) read(f *File) *File {
 	if o.KeepText {
 		f.original, f.text = original, text
 	}
-	for _, part := range parallel.Map(split(text), func(c chunk) *reading { return o.readChunk(f, c) }) {
+	// Fewer chunks than this are not worth a goroutine.
+	const together = 8
+	for _, part := range parallel.Map(slices.Collect(slices.Chunk(split(text), together)), func(chunks []chunk) *reading {
+		r := &reading{Options: o, file: f}
+		for _, c := range chunks {
+			r.readChunk(c)
+		}
+		return r
+	}) {
 		f.Documents, f.Others = append(f.Documents, part.documents...), f.Others+part.others
 		f.Deployers = append(f.Deployers, part.deployers...)
 		f.Skipped, f.Errors = append(f.Skipped, part.skipped...), append(f.Errors, part.errors...)

@@ -15,14 +15,14 @@ type splicer struct {
 }
 
 type splice struct {
-	span
-	text string
+	start, end int
+	text       string
 }
 
 func newSplicer(text []byte, isJSON bool) *splicer { return &splicer{layout: newLayout(text, isJSON)} }
 
 func (s *splicer) put(start, end int, text string) {
-	s.splices = append(s.splices, splice{span{start, end}, text})
+	s.splices = append(s.splices, splice{start, end, text})
 }
 
 // apply keeps the order of splices at one place, where a child's new keys must come before its parent's.

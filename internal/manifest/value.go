@@ -109,7 +109,7 @@ func Values(name string, content []byte) (values []Value, err error) {
 			if err != nil {
 				return values, atLine(c, err)
 			}
-			d := Document{File: &File{Name: name}, chunk: chunk{line: c.line}, converted: result, value: span{0, len(result.json)}}
+			d := Document{File: &File{Name: name}, chunk: chunk{line: c.line}, converted: result}
 			values = append(values, d.Value())
 		}
 	}
@@ -129,7 +129,7 @@ func (d *Document) placeOf(path object.Path) Place {
 	if d.File.origin != nil {
 		return d.File.origin(gjson.ParseBytes(d.json()), path)
 	}
-	found := d.converted.find(d.value.start, path)
+	found := d.converted.find(d.mark, path)
 	return Place{File: d.File.Name, Line: d.chunk.line + int(found.line), Block: slices.Contains(d.converted.blocks, found.offset)}
 }
 

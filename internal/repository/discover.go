@@ -75,7 +75,7 @@ func (l layout) classify(f manifest.Found, charts map[string]bool) *source {
 		return l.overlay(folder, named)
 	}
 	s := &source{plain: []manifest.Found{f}, path: filepath.Join(folder, name), stray: part != ""}
-	if info, err := os.Lstat(f.Path); err == nil && !info.Mode().IsRegular() {
+	if f.Link {
 		s.path = render.Real(f.Path)
 	}
 	s.Root, s.at = filepath.Dir(f.Path), manifest.Place{File: f.Path, Line: 1}
