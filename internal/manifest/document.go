@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"headroom/internal/object"
+	"headroom/internal/parallel"
 )
 
 // Document is one object, and its place in a file.
@@ -35,7 +36,7 @@ func (d *Document) json() []byte { return d.converted.raw(d.mark) }
 
 func (d *Document) span() mark { return d.converted.marks[d.mark] }
 
-// reading is what some chunks of a file hold.
+// reading is what has been found in a file, or in a part of one.
 type reading struct {
 	*Options
 	file            *File
@@ -43,6 +44,21 @@ type reading struct {
 	others          int
 	deployers       []Value
 	skipped, errors []Problem
+}
+
+// readEach reads the chunks of a file or the items of a list side by side, and keeps their order.
+func readEach[T any](r *reading, parts []T, read func(*reading, T)) {
+	const together = 8 // fewer are not worth a goroutine
+	for _, found := range parallel.Map(slices.Collect(slices.Chunk(parts, together)), func(some []T) *reading {
+		found := &reading{Options: r.Options, file: r.file}
+		for _, part := range some {
+			read(found, part)
+		}
+		return found
+	}) {
+		r.documents, r.others, r.deployers = append(r.documents, found.documents...), r.others+found.others, append(r.deployers, found.deployers...)
+		r.skipped, r.errors = append(r.skipped, found.skipped...), append(r.errors, found.errors...)
+	}
 }
 
 func (r *reading) readChunk(c chunk) {
@@ -69,7 +85,8 @@ func (r *reading) readChunk(c chunk) {
 		if line := secondKind(root); line > 0 {
 			r.reportOrSkip(false, r.file.placeOfLine(c.line+line), "kind is stated twice, so kubectl drops the first object; is a --- missing?")
 		}
-		r.readValue(d, outline{})
+		roots[i] = nil // those of a long list are many times its size
+		r.readValue(&d, outline{})
 	}
 	if failure, broken := errors.AsType[*syntaxError](err); broken {
 		r.broken(c, failure)
@@ -97,9 +114,9 @@ func (o outline) filledFrom(d *Document) outline {
 }
 
 // readValue reads an object or a list of them. implied is what the list around it says, as a DeploymentList does.
-func (r *reading) readValue(d Document, implied outline) {
+func (r *reading) readValue(d *Document, implied outline) {
 	raw := d.json()
-	switch top := implied.filledFrom(&d); {
+	switch top := implied.filledFrom(d); {
 	case isBareList(raw):
 		r.reportOrSkip(!r.file.Walked, d.placeOf(nil), "this is a bare list of objects, which kubectl does not read; put them in a kind: List")
 	case top.apiVersion != "" && strings.HasSuffix(top.kind, "List") && top.hasItems:
@@ -116,13 +133,13 @@ func (r *reading) readValue(d Document, implied outline) {
 		r.reportOrSkip(true, d.Place("kind"), unknownKind(top.apiVersion, top.kind))
 	case !r.Reads(top.apiVersion, top.kind):
 		r.others++
-		r.notJudged(&d, top)
+		r.notJudged(d, top)
 	case r.file.patch:
 		r.reportOrSkip(false, d.placeOf(nil), top.kind+" is a Kustomize patch; check the folder of its kustomization to have it rendered")
 	default:
-		r.readObject(&d, top.apiVersion, top.kind)
+		r.readObject(d, top.apiVersion, top.kind)
 		if kind := object.KindNamed(object.QualifiedKind(top.apiVersion, top.kind)); !kind.Is(object.Judged) && !kind.Is(object.RunsPods) {
-			r.notJudged(&d, top)
+			r.notJudged(d, top)
 		}
 	}
 }
@@ -151,19 +168,22 @@ func (r *reading) notJudged(d *Document, top outline) {
 	}
 }
 
-func (r *reading) readItems(list Document, top outline) {
+func (r *reading) readItems(list *Document, top outline) {
 	items, _ := list.converted.member(list.mark, "items")
 	each := list.converted.members(items)
 	if list.converted.raw(items)[0] == '{' { // one item, whose dash was forgotten
 		each = slices.All([]int{items})
 	}
+	var members []*Document
 	for i, item := range each {
-		member := list
+		member := *list
 		member.item, member.mark = slices.Concat(list.item, object.Path{"items", strconv.Itoa(i)}), item
 		if member.json()[0] == '{' {
-			r.readValue(member, outline{apiVersion: top.apiVersion, kind: strings.TrimSuffix(top.kind, "List")})
+			members = append(members, &member)
 		}
 	}
+	implied := outline{apiVersion: top.apiVersion, kind: strings.TrimSuffix(top.kind, "List")}
+	readEach(r, members, func(r *reading, member *Document) { r.readValue(member, implied) })
 }
 
 func (r *reading) readObject(d *Document, apiVersion, kind string) {

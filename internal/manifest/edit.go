@@ -3,7 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"reflect"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -149,11 +149,24 @@ func verify(text []byte, count int, documents []*Document, edits map[*Document][
 		}
 		expected = append(expected, first.converted.json[done:]...)
 		got, err := convert(roots[first.root], len(expected), nil)
-		if err != nil || !reflect.DeepEqual(gjson.ParseBytes(got.json).Value(), gjson.ParseBytes(expected).Value()) {
+		if err != nil || !sameJSON(gjson.ParseBytes(got.json), gjson.ParseBytes(expected)) {
 			return errLayout
 		}
 	}
 	return nil
+}
+
+// sameJSON holds whatever the order of keys, and however a value is spelt. It looks only into the parts that differ.
+func sameJSON(a, b gjson.Result) bool {
+	switch {
+	case a.Raw == b.Raw:
+		return true
+	case a.IsObject() && b.IsObject():
+		return maps.EqualFunc(a.Map(), b.Map(), sameJSON)
+	case a.IsArray() && b.IsArray():
+		return slices.EqualFunc(a.Array(), b.Array(), sameJSON)
+	}
+	return a.Type != gjson.JSON && a.Type == b.Type && a.Str == b.Str && a.Num == b.Num
 }
 
 // Encode returns text as the file was saved: in its encoding, and with its byte order mark.

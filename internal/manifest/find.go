@@ -61,7 +61,7 @@ func (f *finder) addFile(s Found) {
 
 // Holding returns the file with other content than it has on disk.
 func (s Found) Holding(content []byte) Found {
-	s.open = inMemory(content, nil)
+	s.open, s.held = inMemory(content, nil), true
 	return s
 }
 

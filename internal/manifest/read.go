@@ -50,6 +50,8 @@ type Options struct {
 	Progress func(total int)
 	// KeepText is needed for editing.
 	KeepText bool
+	// Earlier holds files that were read with the same Reads, so that they need not be read again.
+	Earlier Earlier
 }
 
 // Problem is something that could not be judged.
@@ -76,6 +78,7 @@ type File struct {
 	From []string
 
 	Found
+	namespace string // of its objects that name none
 	origin         Origin // nil unless it was rendered
 	original, text []byte // before and after decoding
 	// What aliases have added to it, and to the files that are read with it.
@@ -103,6 +106,7 @@ type Found struct {
 	Link   bool // found as a symbolic link
 
 	patch bool // a kustomization lists it as a patch
+	held bool // it has other content than on disk
 	open  func() (io.ReadCloser, error)
 }
 
@@ -116,7 +120,10 @@ func (o *Options) ReadFound(found []Found) []*File {
 		if o.Progress != nil {
 			defer o.Progress(len(found))
 		}
-		return o.read(&File{Name: s.Path, Found: s, aliases: aliases})
+		if f := o.Earlier.copyOf(s, o.Namespace); f != nil {
+			return f
+		}
+		return o.read(&File{Name: s.Path, Found: s, namespace: o.Namespace, aliases: aliases})
 	})
 }
 
@@ -173,20 +180,9 @@ func (o *Options) read(f *File) *File {
 	if o.KeepText {
 		f.original, f.text = original, text
 	}
-	// Fewer chunks than this are not worth a goroutine.
-	const together = 8
-	for _, part := range parallel.Map(slices.Collect(slices.Chunk(split(text), together)), func(chunks []chunk) *reading {
-		r := &reading{Options: o, file: f}
-		for _, c := range chunks {
-			r.readChunk(c)
-		}
-		return r
-	}) {
-		f.Documents, f.Others = append(f.Documents, part.documents...), f.Others+part.others
-		f.Deployers = append(f.Deployers, part.deployers...)
-		f.Skipped, f.Errors = append(f.Skipped, part.skipped...), append(f.Errors, part.errors...)
-	}
-	f.Skipped = slices.Compact(f.Skipped)
+	r := &reading{Options: o, file: f}
+	readEach(r, split(text), (*reading).readChunk)
+	f.Documents, f.Others, f.Deployers, f.Skipped, f.Errors = r.documents, r.others, r.deployers, slices.Compact(r.skipped), r.errors
 	return f
 }
 
