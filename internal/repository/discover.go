@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"headroom/internal/manifest"
 	"headroom/internal/render"
@@ -95,8 +93,6 @@ func (r *reader) newRelease(chart *render.Chart, name, namespace string) *source
 	s.at = manifest.Place{File: r.Show(filepath.Join(chart.Folder, render.ChartFile)), Line: 1}
 	return s
 }
-
-var notInNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9.-]+`) })
 
 func (s *source) addValuesFile(path string) {
 	s.release.Values, s.uses = append(s.release.Values, render.Values{Path: path}), append(s.uses, path)

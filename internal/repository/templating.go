@@ -52,13 +52,13 @@ func (form templating) fillText(text string, set parameters) (string, error) {
 			return whole
 		}), nil
 	}
-	// A loop could run for ever, and these templates seldom have one.
-	if strings.Contains(text, "range ") || strings.Contains(text, "template ") {
-		return "", errors.New("headroom does not run a loop in its template")
-	}
 	var filled strings.Builder
 	parsed, err := template.New("").Funcs(functions).Parse(text)
 	if err == nil {
+		// A loop could run for ever, and these templates seldom have one. The tree spells each action in one way.
+		if actions := parsed.Root.String(); strings.Contains(actions, "{{range ") || strings.Contains(actions, "{{template ") {
+			return "", errors.New("headroom does not run a loop in its template")
+		}
 		err = parsed.Execute(&filled, set)
 	}
 	if err != nil {
@@ -81,6 +81,8 @@ var functions = template.FuncMap{
 		return fallback
 	},
 }
+
+var notInNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9.-]+`) })
 
 func normalize(name string) string {
 	return strings.Trim(notInNames().ReplaceAllString(strings.ToLower(name), "-"), "-.")
