@@ -48,6 +48,7 @@ fuzz:
 	go test ./internal/object -run '^$$' -fuzz FuzzAnnotations -fuzztime 30s
 	go test ./internal/object -run '^$$' -fuzz FuzzVariables -fuzztime 30s
 	go test ./internal/manifest -run '^$$' -fuzz FuzzEdit -fuzztime 30s
+	go test ./internal/manifest -run '^$$' -fuzz FuzzAChunk -fuzztime 30s
 	go test ./internal/insight -run '^$$' -fuzz FuzzContainer -fuzztime 30s
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime 30s
 

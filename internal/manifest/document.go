@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -146,26 +145,6 @@ func (r *reading) readValue(d *Document, implied outline) {
 
 func isBareList(raw []byte) bool {
 	return raw[0] == '[' && gjson.GetBytes(raw, "#(apiVersion)").Exists() && gjson.GetBytes(raw, "#(metadata)").Exists()
-}
-
-// notJudged keeps a deployer, and tells of a declaration that would otherwise pass in silence.
-func (r *reading) notJudged(d *Document, top outline) {
-	if IsDeployer(top.apiVersion, top.kind) {
-		if !r.file.patch {
-			r.deployers = append(r.deployers, d.Value())
-		}
-		return
-	}
-	if !bytes.Contains(d.json(), []byte(`"`+object.Prefix)) {
-		return
-	}
-	if value := d.Value(); top.kind != object.KindNamespace && top.kind != object.KindRevision {
-		if path := declaration(value.Result, false); path != nil {
-			r.skipped = append(r.skipped, d.placeOf(path).NotJudged(fmt.Sprintf(
-				"%s %s has %s: %.80s, which is not counted, since headroom reads no pods in this kind of %s; annotate a workload, or add what it opens to the budget's reserved",
-				top.kind, value.At("metadata", "name").Str, path[len(path)-1], value.At(path...).String(), top.apiVersion)))
-		}
-	}
 }
 
 func (r *reading) readItems(list *Document, top outline) {

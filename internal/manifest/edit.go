@@ -1,15 +1,12 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"gopkg.in/yaml.v3"
 
 	"headroom/internal/object"
@@ -74,9 +71,6 @@ func entryOf(node *yaml.Node, key string) entry {
 	}
 	return entry{}
 }
-
-// Text returns the file as text, if it was kept.
-func (f *File) Text() []byte { return f.text }
 
 // Edited returns the file's text with the edits made, and why any document was left alone.
 // Each result is read back and compared with what the edits should give.
@@ -169,18 +163,6 @@ func sameJSON(a, b gjson.Result) bool {
 	return a.Type != gjson.JSON && a.Type == b.Type && a.Str == b.Str && a.Num == b.Num
 }
 
-// Encode returns text as the file was saved: in its encoding, and with its byte order mark.
-func (f *File) Encode(text []byte) ([]byte, error) {
-	for _, candidate := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if again, err := candidate.NewEncoder().Bytes(f.text); err == nil && bytes.Equal(again, f.original) {
-			return candidate.NewEncoder().Bytes(text)
-		}
-	}
-	return nil, errEncoding
-}
-
 // change is the edits below one node, as a tree.
 type change struct {
 	step     string
@@ -217,6 +199,3 @@ func (c *change) node() *yaml.Node {
 	}
 	return node
 }
-
-// Original returns the file's bytes, if its text was kept.
-func (f *File) Original() []byte { return f.original }

@@ -16,8 +16,6 @@ import (
 	"headroom/internal/spelling"
 )
 
-var byteOrderMark = []byte("\ufeff")
-
 // chunk is the text between two separators. Like kubectl, headroom parses each alone, so a broken one costs no other.
 type chunk struct {
 	text   []byte
@@ -189,36 +187,4 @@ func (p *jsonParser) members(node *yaml.Node, closing jsontext.Kind) error {
 	}
 	_, err := p.ReadToken()
 	return err
-}
-
-// plainKind returns the kind of a document that states it beyond doubt, and nothing for any other layout.
-func plainKind(text []byte) (apiVersion, kind string) {
-	kinds := 0
-	for line := range bytes.Lines(text) {
-		if line[0] == ' ' {
-			continue
-		} else if value, found := bytes.CutPrefix(line, []byte("apiVersion: ")); found {
-			apiVersion = string(bytes.TrimSpace(value))
-		} else if value, found := bytes.CutPrefix(line, []byte("kind: ")); found {
-			kind, kinds = string(bytes.TrimSpace(value)), kinds+1
-		} else if strings.IndexByte(`"'<?{.-`, line[0]) >= 0 && !bytes.HasPrefix(line, []byte("- ")) {
-			return "", ""
-		}
-	}
-	if kinds != 1 || apiVersion == "" {
-		return "", ""
-	}
-	return apiVersion, kind
-}
-
-// onlyCounted reports a document that need not be parsed, as most of a repository (CRDs, RBAC) need not: one object of
-// a kind that is not read, with nothing in it to tell of.
-func (o *Options) onlyCounted(text []byte) bool {
-	const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-"
-	apiVersion, kind := plainKind(text)
-	if kind == "" || o.Reads(apiVersion, kind) || strings.Trim(apiVersion+kind, wordCharacters) != "" {
-		return false
-	}
-	holdsOthers := strings.HasSuffix(kind, "List") || kind == "Template" || strings.HasPrefix(apiVersion, kustomizeGroup) || IsDeployer(apiVersion, kind)
-	return !holdsOthers && unknownKind(apiVersion, kind) == "" && !bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte(object.Prefix))
 }

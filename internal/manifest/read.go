@@ -4,17 +4,12 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"headroom/internal/object"
 	"headroom/internal/parallel"
@@ -54,15 +49,6 @@ type Options struct {
 	Earlier Earlier
 }
 
-// Problem is something that could not be judged.
-type Problem struct {
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
-	// A whole source is left out: a chart, an overlay, a release or an Application.
-	Source bool `json:"-"`
-}
-
 // File is what was found in one file, or in one piece of rendered output.
 type File struct {
 	Name      string
@@ -78,7 +64,7 @@ type File struct {
 	From []string
 
 	Found
-	namespace string // of its objects that name none
+	namespace      string // of its objects that name none
 	origin         Origin // nil unless it was rendered
 	original, text []byte // before and after decoding
 	// What aliases have added to it, and to the files that are read with it.
@@ -106,7 +92,7 @@ type Found struct {
 	Link   bool // found as a symbolic link
 
 	patch bool // a kustomization lists it as a patch
-	held bool // it has other content than on disk
+	held  bool // it has other content than on disk
 	open  func() (io.ReadCloser, error)
 }
 
@@ -137,10 +123,6 @@ func (o *Options) ReadRendered(name string, content []byte, origin Origin) *File
 	return o.read(&File{Name: name, Found: Found{open: inMemory(content, nil)}, origin: origin, aliases: new(atomic.Int64)})
 }
 
-func inMemory(content []byte, err error) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), err }
-}
-
 // Rendered reports output of a chart or a kustomization.
 func (f *File) Rendered() bool { return f.origin != nil }
 
@@ -149,19 +131,6 @@ func (f *File) placeOfLine(line int) Place {
 		return f.origin(gjson.Result{}, nil)
 	}
 	return Place{File: f.Name, Line: line}
-}
-
-var errBinary = errors.New("the file is binary, or UTF-16 without a byte order mark; save it as UTF-8")
-
-// decode does as kubectl: a byte order mark selects UTF-16, and bytes that are not UTF-8 are replaced.
-func decode(content []byte) (text []byte, err error) {
-	if text = bytes.TrimPrefix(content, byteOrderMark); !utf8.Valid(text) {
-		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	}
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
-		return nil, errBinary
-	}
-	return text, nil
 }
 
 func (o *Options) read(f *File) *File {
@@ -201,41 +170,6 @@ func (f *File) unreadable(start []byte, err error, found bool) {
 	}
 }
 
-// ReadFile returns a regular file that is within the limit on size.
-func ReadFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return readLimited(opening(path))
-}
-
-func opening(path string) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return os.Open(path) }
-}
-
-// readLimited returns only the start of a file that is too large.
-func readLimited(open func() (io.ReadCloser, error)) ([]byte, error) {
-	const startBytes = 64 << 10
-	reader, err := open()
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	var content bytes.Buffer
-	limit := int64(maxFileBytes)
-	if file, isFile := reader.(*os.File); isFile {
-		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-			limit = startBytes
-		} else if err == nil {
-			content.Grow(int(info.Size()) + bytes.MinRead)
-		}
-	}
-	if _, err = content.ReadFrom(io.LimitReader(reader, limit+1)); int64(content.Len()) > limit {
-		return content.Bytes()[:startBytes], fmt.Errorf("the file is larger than the limit of %d MiB; split it, or leave it out with --exclude", maxFileBytes>>20)
-	}
-	return content.Bytes(), err
-}
-
 // Objects returns the objects of all the files.
 func Objects(files []*File) (objects []*object.Object) {
 	for _, f := range files {
@@ -244,15 +178,4 @@ func Objects(files []*File) (objects []*object.Object) {
 		}
 	}
 	return objects
-}
-
-// Failure returns the files' errors as one, or nil.
-func Failure(files []*File) error {
-	var all []error
-	for _, f := range files {
-		for _, p := range f.Errors {
-			all = append(all, fmt.Errorf("%s:%d: %s", p.File, p.Line, p.Message))
-		}
-	}
-	return errors.Join(all...)
 }

@@ -162,3 +162,23 @@ func TestAFilePastTheSizeLimitIsNotRead(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestManyObjectsKeepTheirOrderAndTheirLines(t *testing.T) {
+	const count, lines = 50, 15
+	stream, list := "", "apiVersion: v1\nkind: List\nitems:\n"
+	for n := range count {
+		text := strings.Replace(deployment, "name: web", fmt.Sprint("name: web-", n), 1)
+		stream, list = stream+"---\n"+text, list+"- "+indent(text)
+	}
+	inStream, inList := sample.Parse(stream).Documents, sample.Parse(list).Documents
+	if len(inStream) != count || len(inList) != count {
+		t.Fatalf("%d objects in the stream, and %d in the list", len(inStream), len(inList))
+	}
+	for n := range count {
+		for d, line := range map[*manifest.Document]int{inStream[n]: (n + 1) * (lines + 1), inList[n]: 3 + (n+1)*lines} {
+			if d.Object.Name != fmt.Sprint("web-", n) || d.Line(limitField) != line {
+				t.Errorf("object %d is %s, with its limit at line %d and not %d", n, d.Object.Name, d.Line(limitField), line)
+			}
+		}
+	}
+}

@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,11 +11,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
-	"gopkg.in/yaml.v3"
 
-	"headroom/internal/api"
 	"headroom/internal/object"
-	"headroom/internal/spelling"
 )
 
 // This file tells input that is unfinished by design, which is skipped, from input that is broken.
@@ -101,43 +97,4 @@ func isTemplate(path string, text []byte) bool {
 		}
 	}
 	return err == nil
-}
-
-// unknownKind returns why a kind cannot be in its API version, or "". It would otherwise pass as a kind that no
-// rule judges.
-func unknownKind(apiVersion, kind string) string {
-	if object.KindNamed(kind) != nil || strings.HasSuffix(kind, "List") {
-		return ""
-	}
-	var names []string
-	for _, known := range object.Kinds {
-		if known.APIVersion == apiVersion {
-			names = append(names, known.Name)
-		}
-	}
-	for name := range deployerGroups {
-		if IsDeployer(apiVersion, name) && kind != name && strings.EqualFold(kind, name) {
-			names = append(names, name)
-		}
-	}
-	// headroom reads every kind of these that people write.
-	complete := slices.Contains([]string{"apps/v1", "batch/v1", "autoscaling/v2", api.APIVersion}, apiVersion) && kind != "ControllerRevision"
-	if complete || slices.ContainsFunc(names, func(name string) bool { return spelling.Slip(kind, name) }) {
-		return fmt.Sprintf("%s has no kind %.60q%s", apiVersion, kind, spelling.Hint(kind, names))
-	}
-	return ""
-}
-
-// secondKind returns the line at which a document states its kind again, or 0.
-func secondKind(root *yaml.Node) (line int) {
-	seen := false
-	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
-		if key := root.Content[i]; key.Value == "kind" {
-			if seen {
-				return key.Line
-			}
-			seen = true
-		}
-	}
-	return 0
 }

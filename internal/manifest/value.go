@@ -2,41 +2,12 @@ package manifest
 
 import (
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
 	"headroom/internal/object"
 )
-
-// Place is a line of a file on disk.
-type Place struct {
-	File string
-	Line int
-	// The key of a chart's values that feeds the field, where one can be shown to.
-	Key string
-	// The key gives only a part of the field's text.
-	Partly bool
-	// The field is text whose own lines follow this one.
-	Block bool
-	// The object is deployed as this file has it, so that an edit here is an edit to the object.
-	Verbatim bool
-	// The object as its base names it, if the place is in that base.
-	Written object.Key
-}
-
-// Problem returns a problem at the place.
-func (p Place) Problem(message string) Problem {
-	return Problem{File: p.File, Line: max(p.Line, 1), Message: message}
-}
-
-// NotJudged returns the problem of a source that is left out.
-func (p Place) NotJudged(message string) Problem {
-	problem := p.Problem(message)
-	problem.Source = true
-	return problem
-}
 
 // Value is JSON that knows where its fields are written.
 type Value struct {
@@ -135,31 +106,3 @@ func (d *Document) placeOf(path object.Path) Place {
 
 // Origin finds where a field of a rendered object is written.
 type Origin func(rendered gjson.Result, field object.Path) Place
-
-// How the API group of each such kind ends.
-var deployerGroups = map[string]string{
-	"Application": "argoproj.io", "ApplicationSet": "argoproj.io",
-	"HelmRelease": ".fluxcd.io", "Kustomization": ".fluxcd.io", "GitRepository": ".fluxcd.io", "HelmChart": ".fluxcd.io",
-	"ArtifactGenerator": ".fluxcd.io",
-}
-
-// IsDeployer reports a kind of Argo CD or Flux that deploys other objects, or that says from where.
-func IsDeployer(apiVersion, kind string) bool {
-	group, known := deployerGroups[kind]
-	return known && strings.HasSuffix(object.GroupOf(apiVersion), group)
-}
-
-// declaration returns the path of a headroom annotation anywhere in a value, or nil.
-func declaration(value gjson.Result, annotations bool) (path object.Path) {
-	value.ForEach(func(key, member gjson.Result) bool {
-		if name, ours := strings.CutPrefix(key.Str, object.Prefix); annotations && ours && name != "filled" && name != "break-glass" {
-			path = object.Path{key.Str}
-		} else if member.Type == gjson.JSON {
-			if below := declaration(member, strings.HasSuffix(strings.ToLower(key.Str), "annotations")); below != nil {
-				path = append(object.Path{key.String()}, below...)
-			}
-		}
-		return path == nil
-	})
-	return path
-}
