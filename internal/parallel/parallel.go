@@ -24,3 +24,11 @@ func Map[T, R any](items []T, work func(T) R) []R {
 	helpers.Wait()
 	return results
 }
+
+// Each is Map for work that has no result.
+func Each[T any](items []T, work func(T)) {
+	Map(items, func(item T) (nothing struct{}) {
+		work(item)
+		return nothing
+	})
+}

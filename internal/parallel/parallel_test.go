@@ -20,3 +20,14 @@ func TestEachItemIsWorkedOnOnceAndKeepsItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestOnceWorksOutEachAnswerOnce(t *testing.T) {
+	var once parallel.Once[int, int]
+	var calls atomic.Int64
+	got := parallel.Map(slices.Repeat([]int{1, 2}, 100), func(n int) int {
+		return once.Value(n, func() int { calls.Add(1); return 10 * n })
+	})
+	if !slices.Equal(got, slices.Repeat([]int{10, 20}, 100)) || calls.Load() != 2 {
+		t.Errorf("%d calls give %v", calls.Load(), got)
+	}
+}

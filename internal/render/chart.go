@@ -33,7 +33,7 @@ type dependency struct {
 
 // Chart returns the chart in a folder, or nil.
 func (r *Renderer) Chart(folder string) *Chart {
-	return r.charts.of(folder, func() *Chart {
+	return r.charts.Value(folder, func() *Chart {
 		if manifest.FirstPresent(folder, ChartFile) == "" {
 			return nil
 		}
@@ -43,8 +43,8 @@ func (r *Renderer) Chart(folder string) *Chart {
 		for _, listed := range slices.Concat(about.At("dependencies").Items(), r.document(filepath.Join(folder, "requirements.yaml")).At("dependencies").Items()) {
 			d := dependency{name: listed.At("name").Str, alias: listed.At("alias").Str}
 			d.folder, d.vendored = vendored[d.name]
-			if local, isLocal := strings.CutPrefix(listed.At("repository").Str, "file://"); isLocal && d.folder == "" && manifest.FirstPresent(Real(folder, local), ChartFile) != "" {
-				d.folder = Real(folder, local)
+			if local, isLocal := strings.CutPrefix(listed.At("repository").Str, "file://"); isLocal && d.folder == "" && manifest.FirstPresent(Resolve(folder, local), ChartFile) != "" {
+				d.folder = Resolve(folder, local)
 			}
 			c.dependencies = append(c.dependencies, d)
 		}

@@ -162,7 +162,7 @@ func (d *disk) builtIn(k *Kustomization, field string, entries []string) (inline
 
 func (d *disk) configs(k *Kustomization, entry string) ([]manifest.Value, error) {
 	const deepest = 4
-	content, path := []byte(entry), resolve(k.Folder, entry)
+	content, path := []byte(entry), Resolve(k.Folder, entry)
 	var err error
 	switch {
 	case isInline(entry):
@@ -204,13 +204,13 @@ func (d *disk) inflate(parsed *types.Kustomization, k *Kustomization) error {
 		}
 		release := &Release{Chart: chart, Name: cmp.Or(listed.ReleaseName, chart.Name), Namespace: cmp.Or(listed.Namespace, parsed.Namespace, "default")}
 		if listed.ValuesFile != "" {
-			release.Values = []Values{{Path: resolve(k.Folder, listed.ValuesFile)}}
+			release.Values = []Values{{Path: Resolve(k.Folder, listed.ValuesFile)}}
 		}
 		if inline := entry.At("valuesInline"); inline.IsObject() {
 			release.Values = append(release.Values, Values{Inline: inline})
 		}
 		for _, file := range listed.AdditionalValuesFiles {
-			release.Values = append(release.Values, Values{Path: resolve(k.Folder, file)})
+			release.Values = append(release.Values, Values{Path: Resolve(k.Folder, file)})
 		}
 		output, err := d.Helm(release)
 		if err != nil {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"headroom/internal/manifest"
@@ -69,9 +68,7 @@ func Set(key, value string, at manifest.Place) Setting {
 
 // Helm renders a release with the user's helm.
 func (r *Renderer) Helm(release *Release) (*Output, error) {
-	text, err := r.releases.of(release.key(), func() func() ([]byte, error) {
-		return sync.OnceValues(func() ([]byte, error) { return r.runHelm(release) })
-	})()
+	text, err := r.releases.Of(release.key(), func() ([]byte, error) { return r.runHelm(release) })
 	if err != nil {
 		return nil, err
 	}

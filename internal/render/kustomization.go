@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ type Kustomization struct {
 
 // Kustomization returns that of a folder, or nil. Flux's objects of that kind are often kept in a file of that name.
 func (r *Renderer) Kustomization(folder string) *Kustomization {
-	return r.kustomizations.of(folder, func() *Kustomization {
+	return r.kustomizations.Value(folder, func() *Kustomization {
 		path := manifest.FirstPresent(folder, manifest.KustomizationNames...)
 		if path == "" {
 			return nil
@@ -72,20 +71,12 @@ func isInline(entry string) bool {
 	return scheme != "http" && scheme != "https" && (strings.Contains(entry, "\n") || strings.Contains(entry, ": "))
 }
 
-// resolve returns the path of a reference in a folder.
-func resolve(folder, reference string) string {
-	if filepath.IsAbs(reference) {
-		return Real(reference)
-	}
-	return Real(folder, reference)
-}
-
 // chain returns a kustomization and all that it includes, the outermost first, which is the order in which they win.
 func (r *Renderer) chain(top *Kustomization) []*Kustomization {
 	chain, seen := []*Kustomization{top}, map[string]bool{top.Folder: true}
 	for i := 0; i < len(chain); i++ {
 		for _, reference := range slices.Backward(includes(chain[i].Value)) {
-			folder := resolve(chain[i].Folder, reference)
+			folder := Resolve(chain[i].Folder, reference)
 			if k := r.Kustomization(folder); k != nil && !seen[folder] {
 				chain, seen[folder] = append(chain, k), true
 			}
@@ -101,7 +92,7 @@ func (r *Renderer) Uses(b *Build) (paths []string) {
 			paths = append(paths, k.Folder)
 		}
 		for _, reference := range slices.Concat(includes(k.Value), loads(k.Value), texts(k.Value, "openapi.path", "helmCharts.#.valuesFile")) {
-			paths = append(paths, resolve(k.Folder, reference))
+			paths = append(paths, Resolve(k.Folder, reference))
 		}
 		for _, listed := range k.At("helmCharts").Items() {
 			if chart := r.listedChart(k, listed); chart != nil {
@@ -130,6 +121,6 @@ func (r *Renderer) chains(b *Build) (chain []*Kustomization) {
 
 // listedChart returns the chart of an entry of helmCharts, if it is on disk.
 func (r *Renderer) listedChart(k *Kustomization, listed manifest.Value) *Chart {
-	home, name := resolve(k.Folder, cmp.Or(k.At("helmGlobals", "chartHome").Str, "charts")), listed.At("name").Str
+	home, name := Resolve(k.Folder, cmp.Or(k.At("helmGlobals", "chartHome").Str, "charts")), listed.At("name").Str
 	return cmp.Or(r.Chart(Real(home, name+"-"+listed.At("version").String(), name)), r.Chart(Real(home, name)))
 }

@@ -26,7 +26,7 @@ func (d *disk) baseOf(origin *resource.Origin) Piece {
 		}
 		return Piece{File: top, Origin: func(gjson.Result, object.Path) manifest.Place { return at }}
 	}
-	path := resolve(d.build.Folder, cmp.Or(origin.Path, origin.ConfiguredIn))
+	path := Resolve(d.build.Folder, cmp.Or(origin.Path, origin.ConfiguredIn))
 	if piece, made := d.made[path]; made {
 		return piece
 	}
@@ -51,7 +51,7 @@ func (r *Renderer) generated(k *Kustomization, rendered gjson.Result, field obje
 				key, path = filepath.Base(file), file
 			}
 			if len(field) > 2 && field[1] == key {
-				at = manifest.Place{File: r.Show(resolve(k.Folder, path)), Block: true}
+				at = manifest.Place{File: r.Show(Resolve(k.Folder, path)), Block: true}
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func (o *overlays) load() {
 			case path == "":
 				documents = []manifest.Value{entry}
 			default:
-				documents = o.Documents(resolve(k.Folder, path))
+				documents = o.Documents(Resolve(k.Folder, path))
 			}
 			for _, document := range documents {
 				o.patches = append(o.patches, patch{Value: document, target: entry.Get("target")})

@@ -4,13 +4,13 @@ package render
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"headroom/internal/manifest"
+	"headroom/internal/parallel"
 )
 
 // Renderer reads each file once. Its paths are absolute, with links resolved. It is safe for concurrent use.
@@ -20,11 +20,11 @@ type Renderer struct {
 	// Edited holds what some files would hold after a fix.
 	Edited map[string][]byte
 
-	documents      memo[[]manifest.Value]
-	kustomizations memo[*Kustomization]
-	charts         memo[*Chart]
-	templates      memo[[]string]
-	releases       memo[func() ([]byte, error)]
+	documents      parallel.Once[string, []manifest.Value]
+	kustomizations parallel.Once[string, *Kustomization]
+	charts         parallel.Once[string, *Chart]
+	templates      parallel.Once[string, []string]
+	releases       parallel.Once[string, []byte]
 }
 
 // Output is what was rendered, and what had to be left out of it.
@@ -41,37 +41,6 @@ type Piece struct {
 	Origin manifest.Origin
 }
 
-type memo[T any] struct{ results sync.Map }
-
-func (m *memo[T]) of(key string, work func() T) T {
-	result, known := m.results.Load(key)
-	if !known {
-		result, _ = m.results.LoadOrStore(key, sync.OnceValue(work))
-	}
-	return result.(func() T)()
-}
-
-// Real returns a path made absolute, with its links resolved where it exists.
-func Real(parts ...string) string {
-	path, _ := filepath.Abs(filepath.Join(parts...))
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// Within reports whether a path is a folder, or lies below it.
-func Within(folder, path string) bool {
-	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
-	return found && (rest == "" || rest[0] == filepath.Separator)
-}
-
-// IsFolder reports whether a path leads to one.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 func (r *Renderer) read(path string) ([]byte, error) {
 	if content, edited := r.Edited[path]; edited {
 		return content, nil
@@ -81,7 +50,7 @@ func (r *Renderer) read(path string) ([]byte, error) {
 
 // Documents returns as much of a file as can be read. Whoever needs all of it reports the rest.
 func (r *Renderer) Documents(path string) []manifest.Value {
-	return r.documents.of(path, func() []manifest.Value {
+	return r.documents.Value(path, func() []manifest.Value {
 		content, _ := r.read(path)
 		values, _ := manifest.Values(r.Show(path), content)
 		return values

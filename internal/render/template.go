@@ -69,7 +69,7 @@ func (t *template) origin(rendered gjson.Result, field object.Path) manifest.Pla
 }
 
 func (r *Renderer) linesOf(path string) []string {
-	return r.templates.of(path, func() []string {
+	return r.templates.Value(path, func() []string {
 		text, _ := manifest.ReadFile(path)
 		return strings.Split(string(text), "\n")
 	})

@@ -39,9 +39,10 @@ func Top(path string) string {
 
 func (r *reader) checkoutOf(file string) checkout {
 	folder := filepath.Dir(render.Real(file))
-	if known, found := r.checkouts.Load(folder); found {
-		return known.(checkout)
-	}
+	return r.checkouts.Value(folder, func() checkout { return r.checkoutAround(folder) })
+}
+
+func (r *reader) checkoutAround(folder string) checkout {
 	c := checkout{top: Top(folder)}
 	if !exists(filepath.Join(c.top, ".git")) {
 		for _, named := range r.folders {
@@ -56,7 +57,6 @@ func (r *reader) checkoutOf(file string) checkout {
 			c.names = append(c.names, repositoryName(address))
 		}
 	}
-	r.checkouts.Store(folder, c)
 	return c
 }
 
@@ -64,10 +64,10 @@ func (r *reader) checkoutOf(file string) checkout {
 func gitFolder(top string) string {
 	folder := filepath.Join(top, ".git")
 	if text, err := manifest.ReadFile(folder); err == nil {
-		folder = pathFrom(top, strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:")))
+		folder = render.Resolve(top, strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:")))
 	}
 	if text, err := manifest.ReadFile(filepath.Join(folder, "commondir")); err == nil {
-		folder = pathFrom(folder, strings.TrimSpace(string(text)))
+		folder = render.Resolve(folder, strings.TrimSpace(string(text)))
 	}
 	return folder
 }

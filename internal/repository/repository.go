@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"headroom/internal/config"
 	"headroom/internal/manifest"
@@ -46,10 +45,10 @@ type reader struct {
 	// What all that was found holds, for what a tree does not hold itself.
 	everywhere store
 	// By folder, whether a chart may hold objects of Argo CD or Flux.
-	deploying sync.Map
-	builds    sync.Map // by folder, of those that nothing changes
-	checkouts sync.Map // by folder
-	named     sync.Map // the files that were named, by path
+	deploying parallel.Memo[string, bool]
+	builds    parallel.Once[string, *render.Output]   // by folder, of those that nothing changes
+	checkouts parallel.Once[string, checkout]         // by folder
+	named     parallel.Once[string, []*manifest.File] // the files that were named, by path
 }
 
 // Read returns what some paths deploy. Whatever goes wrong is in the files' Errors and Skipped.
@@ -131,17 +130,17 @@ func (r *reader) deployed(paths []string) []*source {
 	r.folders, r.everywhere = nil, nil
 	found := r.discover(paths)
 	// An app of apps must be rendered to know what else is deployed. Other charts wait until it is known that they are.
-	parallel.Map(slices.DeleteFunc(slices.Clone(found), r.isLeaf), r.produce)
+	parallel.Each(slices.DeleteFunc(slices.Clone(found), r.isLeaf), r.produce)
 	for _, s := range found {
 		r.everywhere.add(s)
 	}
 	deployed := r.outermost(parallel.Map(found, r.grow))
 	leaves := slices.DeleteFunc(slices.Clone(deployed), func(s *source) bool { return s.done || r.Only != nil && !r.needed(s) })
-	parallel.Map(leaves, func(s *source) bool {
+	parallel.Each(leaves, func(s *source) {
 		if r.Progress != nil {
 			defer r.Progress(len(leaves))
 		}
-		return r.produce(s)
+		r.produce(s)
 	})
 	return deployed
 }
@@ -177,11 +176,7 @@ func silence() (restore func()) {
 
 // settleProblems adds those that only the whole shows, and keeps each once, though several overlays may share it.
 func (r *reader) settleProblems(sources []*source) {
-	seen, used := map[manifest.Problem]bool{}, map[string]bool{}
-	repeated := func(p manifest.Problem) (again bool) {
-		again, seen[p] = seen[p], true
-		return again
-	}
+	told, used := manifest.Told{}, map[string]bool{}
 	for _, s := range sources {
 		for _, path := range s.uses {
 			used[path] = true
@@ -194,7 +189,7 @@ func (r *reader) settleProblems(sources []*source) {
 		for _, f := range s.files {
 			s.hide(f.Skipped)
 			s.hide(f.Errors)
-			f.Skipped, f.Errors = slices.DeleteFunc(f.Skipped, repeated), slices.DeleteFunc(f.Errors, repeated)
+			f.Skipped, f.Errors = told.Untold(f.Skipped), told.Untold(f.Errors)
 		}
 	}
 }

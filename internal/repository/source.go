@@ -1,14 +1,10 @@
 package repository
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"headroom/internal/manifest"
 	"headroom/internal/object"
@@ -83,15 +79,16 @@ func (r *reader) isLeaf(s *source) bool {
 	}
 	deploys, known := r.deploying.Load(s.release.Chart.Folder)
 	if !known {
-		deploys, _ = r.deploying.LoadOrStore(s.release.Chart.Folder, r.Deploys(s.release.Chart))
+		deploys = r.Deploys(s.release.Chart)
+		r.deploying.Store(s.release.Chart.Folder, deploys)
 	}
-	return !deploys.(bool)
+	return !deploys
 }
 
 // produce makes a source's files.
-func (r *reader) produce(s *source) bool {
+func (r *reader) produce(s *source) {
 	r.render(s)
-	return r.parse(s, nil)
+	r.parse(s, nil)
 }
 
 func (r *reader) render(s *source) {
@@ -123,8 +120,7 @@ func (r *reader) build(b *render.Build, input *render.Output) (*render.Output, e
 	if b.Changes.Exists() || b.Namespace != "" || b.Named || b.Resources != nil || b.Input != nil {
 		return r.Kustomize(b)
 	}
-	once, _ := r.builds.LoadOrStore(b.Folder, sync.OnceValues(func() (*render.Output, error) { return r.Kustomize(b) }))
-	return once.(func() (*render.Output, error))()
+	return r.builds.Of(b.Folder, func() (*render.Output, error) { return r.Kustomize(b) })
 }
 
 // findFaults reads the files of a build that failed, so that a broken manifest is an error at its line, as it is elsewhere.
@@ -156,59 +152,57 @@ func (r *reader) optionsFor(s *source) *manifest.Options {
 	return &options
 }
 
-// parse reads what was rendered, with any variables replaced.
-func (r *reader) parse(s *source, variables map[string]string) bool {
+// parse reads a source's plain files, and what was rendered, with any variables replaced.
+func (r *reader) parse(s *source, variables map[string]string) {
 	options := r.optionsFor(s)
-	for i, found := range s.plain {
-		if len(r.Options.Edited) == 0 {
-			break
-		} else if content, edited := r.Options.Edited[render.Real(found.Path)]; edited {
-			s.plain[i] = found.Holding(content)
-		}
-	}
-	read := sync.OnceValue(func() []*manifest.File { return options.ReadFound(s.plain) })
-	if s.named && len(s.plain) == 1 {
-		// A pipe gives its text only once.
-		first, _ := r.named.LoadOrStore(s.plain[0].Path, read)
-		read = first.(func() []*manifest.File)
-	}
-	files := read()
+	files := r.readPlain(s, options)
 	for _, piece := range s.pieces {
 		if name := r.Show(piece.File); s.release == nil || !options.Excludes(r.Show(s.release.Chart.Folder), name) {
-			text, origin := substitute(piece.Text, variables), piece.Origin
-			if variables != nil && !bytes.Equal(text, piece.Text) {
-				origin = func(rendered gjson.Result, field object.Path) manifest.Place {
-					at := piece.Origin(rendered, field)
-					at.Verbatim = false
-					return at
-				}
-			}
-			f := options.ReadRendered(name, text, origin)
+			piece = substituted(piece, variables)
+			f := options.ReadRendered(name, piece.Text, piece.Origin)
 			f.From, files = []string{piece.File}, append(files, f)
 		}
 	}
 	for _, f := range files {
 		if f.Source = &s.Source; s.guessed && !s.named {
-			// A chart's defaults need not make valid objects.
-			for _, p := range f.Errors {
-				p.Message, p.Source = "with the chart's default values, "+p.Message+"; give it its values in a target of headroom.yaml", true
-				f.Skipped = append(f.Skipped, p)
-			}
-			f.Errors = nil
+			excuseDefaults(f)
 		}
 	}
 	if s.stray {
-		files = slices.DeleteFunc(files, func(f *manifest.File) bool {
-			i := slices.IndexFunc(f.Documents, func(d *manifest.Document) bool { return d.Object.Is(object.RunsPods) })
-			left := manifest.File{Name: f.Name, Source: f.Source, Deployers: f.Deployers}
-			if i >= 0 {
-				left.Skipped = []manifest.Problem{f.Documents[i].Place("kind").Problem(f.Documents[i].Object.String() +
-					" is not judged, since it lies in a chart or an overlay that does not list it; if it is deployed, name the file as a PATH")}
-			}
-			*f = left
-			return len(f.Deployers)+len(f.Skipped) == 0
-		})
+		files = slices.DeleteFunc(files, emptyStray)
 	}
 	s.files, s.done = append(s.files, files...), true
-	return true
+}
+
+func (r *reader) readPlain(s *source, options *manifest.Options) []*manifest.File {
+	for i := 0; i < len(s.plain) && len(r.Options.Edited) > 0; i++ {
+		if content, edited := r.Options.Edited[render.Real(s.plain[i].Path)]; edited {
+			s.plain[i] = s.plain[i].Holding(content)
+		}
+	}
+	if s.named && len(s.plain) == 1 {
+		// A pipe gives its text only once.
+		return r.named.Value(s.plain[0].Path, func() []*manifest.File { return options.ReadFound(s.plain) })
+	}
+	return options.ReadFound(s.plain)
+}
+
+// excuseDefaults only skips what is wrong in a file, since a chart's defaults need not make valid objects.
+func excuseDefaults(f *manifest.File) {
+	for _, p := range f.Errors {
+		p.Message, p.Source = "with the chart's default values, "+p.Message+"; give it its values in a target of headroom.yaml", true
+		f.Skipped = append(f.Skipped, p)
+	}
+	f.Errors = nil
+}
+
+// emptyStray leaves in a file only its deployers, and a note if it holds a workload. It reports that nothing is left.
+func emptyStray(f *manifest.File) bool {
+	left := manifest.File{Name: f.Name, Source: f.Source, Deployers: f.Deployers}
+	if i := slices.IndexFunc(f.Documents, func(d *manifest.Document) bool { return d.Object.Is(object.RunsPods) }); i >= 0 {
+		left.Skipped = []manifest.Problem{f.Documents[i].Place("kind").Problem(f.Documents[i].Object.String() +
+			" is not judged, since it lies in a chart or an overlay that does not list it; if it is deployed, name the file as a PATH")}
+	}
+	*f = left
+	return len(f.Deployers)+len(f.Skipped) == 0
 }

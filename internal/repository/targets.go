@@ -23,7 +23,7 @@ func (r *reader) withTargets(found []*source) []*source {
 	var targets []*source
 	replaced, plain := map[*source]bool{}, []config.Target{}
 	for _, t := range r.Config.Targets {
-		path := pathFrom(from, t.Path)
+		path := render.Resolve(from, t.Path)
 		if r.TargetsFrom != "" && !exists(path) {
 			continue // it is newer than that checkout
 		}
@@ -40,7 +40,7 @@ func (r *reader) withTargets(found []*source) []*source {
 	}
 	// A plain folder or file passes its cluster and namespace on to all that is found in it.
 	for _, t := range plain {
-		path := pathFrom(from, t.Path)
+		path := render.Resolve(from, t.Path)
 		inside := slices.DeleteFunc(slices.Clone(found), func(s *source) bool {
 			return !render.Within(path, s.path) || slices.ContainsFunc(targets, func(target *source) bool { return target.path == "" && slices.Contains(target.uses, s.path) })
 		})
@@ -71,13 +71,6 @@ func (o Options) Against(paths, others []string) Options {
 		o.TargetsFrom = filepath.Join(render.Real(others[0]), way)
 	}
 	return o
-}
-
-func pathFrom(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return render.Real(path)
-	}
-	return render.Real(folder, path)
 }
 
 func exists(path string) bool {
@@ -112,7 +105,7 @@ func (r *reader) target(t config.Target, from, path string) *source {
 // setValues looks for each file beside the config, and then in the chart.
 func (r *reader) setValues(s *source, t config.Target, from string) error {
 	for _, name := range t.Values {
-		paths := []string{pathFrom(from, name), pathFrom(s.release.Chart.Folder, name)}
+		paths := []string{render.Resolve(from, name), render.Resolve(s.release.Chart.Folder, name)}
 		i := slices.IndexFunc(paths, exists)
 		if i < 0 {
 			return fmt.Errorf("the values file %s is neither beside the config nor in the chart", name)

@@ -81,16 +81,13 @@ func (r *reader) grow(root *source) *tree {
 
 // produceLevel reads those with variables last, since a sibling may hold the ConfigMap that sets them.
 func (t *tree) produceLevel(sources []*source) {
-	parallel.Map(sources, func(s *source) bool {
-		t.render(s)
-		return t.parse(s, nil)
-	})
+	parallel.Each(sources, t.produce)
 	for _, s := range sources {
 		t.held.add(s)
 	}
-	substituted := slices.DeleteFunc(sources, func(s *source) bool { return !s.variables.Exists() || s.pieces == nil })
-	variables := parallel.Map(substituted, t.variablesOf)
-	for i, s := range substituted {
+	withVariables := slices.DeleteFunc(sources, func(s *source) bool { return !s.variables.Exists() || s.pieces == nil })
+	variables := parallel.Map(withVariables, t.variablesOf)
+	for i, s := range withVariables {
 		s.files = s.files[:len(s.files)-len(s.pieces)]
 		t.parse(s, variables[i])
 		t.held.add(s)

@@ -8,6 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
+
+	"headroom/internal/manifest"
+	"headroom/internal/object"
+	"headroom/internal/render"
 )
 
 // variablesOf returns the variables of a Flux Kustomization's postBuild.
@@ -31,17 +35,30 @@ var variable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\$?)\$\{(\w+)(?:(:?[=-])((?:[^{}]|\{[^{}]*\})*))?\}`)
 })
 
+// substituted returns a piece with its variables replaced. If it has any, no file holds it as it is deployed.
+func substituted(piece render.Piece, variables map[string]string) render.Piece {
+	text := substitute(piece.Text, variables)
+	if bytes.Equal(text, piece.Text) {
+		return piece
+	}
+	return render.Piece{Text: text, File: piece.File, Origin: func(rendered gjson.Result, field object.Path) manifest.Place {
+		at := piece.Origin(rendered, field)
+		at.Verbatim = false
+		return at
+	}}
+}
+
 // substitute replaces variables in an object as Flux does: in its YAML, so that text can become a number. A variable
 // that nothing here sets stays as it is, since the cluster may hold its value.
-func substitute(object []byte, variables map[string]string) []byte {
+func substitute(document []byte, variables map[string]string) []byte {
 	const switchKey = `kustomize\.toolkit\.fluxcd\.io/substitute`
-	if variables == nil || !bytes.Contains(object, []byte("${")) ||
-		gjson.GetBytes(object, "metadata.labels."+switchKey).Str == "disabled" || gjson.GetBytes(object, "metadata.annotations."+switchKey).Str == "disabled" {
-		return object
+	if variables == nil || !bytes.Contains(document, []byte("${")) ||
+		gjson.GetBytes(document, "metadata.labels."+switchKey).Str == "disabled" || gjson.GetBytes(document, "metadata.annotations."+switchKey).Str == "disabled" {
+		return document
 	}
-	text, err := yaml.JSONToYAML(object)
+	text, err := yaml.JSONToYAML(document)
 	if err != nil {
-		return object
+		return document
 	}
 	return []byte(expand(string(text), variables))
 }
