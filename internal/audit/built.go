@@ -8,10 +8,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"headroom/internal/budget"
 	"headroom/internal/config"
 	"headroom/internal/engine"
 	"headroom/internal/manifest"
 	"headroom/internal/object"
+	"headroom/internal/parallel"
 )
 
 // Worse is something that an edit would break in what is built on a file.
@@ -56,52 +58,46 @@ func troubles(e *engine.Engine, in *Input) (all []trouble) {
 			all = append(all, trouble{troubleKey{subject: p.File}, Worse{f.From, p.Message}, 0})
 		}
 	}
-	for _, c := range in.Clusters() {
-		ledger := c.Ledger()
-		for _, s := range c.subjects() {
-			if s.document == nil || !s.document.File.Rendered() {
-				continue
-			}
-			file := s.document.File
-			add := func(subject, what string, over float64) {
-				all = append(all, trouble{troubleKey{*file.Source, s.Key, subject}, Worse{file.From, fmt.Sprintf("in %s, %s would get: %s", file.Source.Name, s.Key, what)}, over})
-			}
-			if pod := s.Pod(); pod != nil {
-				for _, container := range pod.Containers {
-					// The API server refuses this, however far the two were apart before.
-					if m := container.Memory; m.Limit != nil && m.Request.Amount() > m.Limit.Amount() {
-						add(container.Name, fmt.Sprintf("%s: a memory request of %s above its limit of %s", container.Name, m.Request.Text, m.Limit.Text), 0)
-					}
+	return append(all, eachRendered(in, func(ledger *budget.Ledger, s subject) (found []trouble) {
+		file := s.document.File
+		add := func(subject, what string, over float64) {
+			found = append(found, trouble{troubleKey{*file.Source, s.Key, subject}, Worse{file.From, fmt.Sprintf("in %s, %s would get: %s", file.Source.Name, s.Key, what)}, over})
+		}
+		if pod := s.Pod(); pod != nil {
+			for _, container := range pod.Containers {
+				// The API server refuses this, however far the two were apart before.
+				if m := container.Memory; m.Limit != nil && m.Request.Amount() > m.Limit.Amount() {
+					add(container.Name, fmt.Sprintf("%s: a memory request of %s above its limit of %s", container.Name, m.Request.Text, m.Limit.Text), 0)
 				}
 			}
-			for _, found := range e.Audit(ledger, s.Object, config.Warn) {
-				add(found.Rule+" "+found.Subject, found.Message, found.Over)
-			}
+		}
+		for _, f := range e.Audit(ledger, s.Object, config.Warn) {
+			add(f.Rule+" "+f.Subject, f.Message, f.Over)
+		}
+		return found
+	})...)
+}
+
+// eachRendered joins what is found in each rendered object, within the sums of its cluster.
+func eachRendered[T any](in *Input, find func(*budget.Ledger, subject) []T) (all []T) {
+	for _, c := range in.Clusters() {
+		subjects := slices.DeleteFunc(slices.Collect(c.subjects()), func(s subject) bool { return s.document == nil || !s.document.File.Rendered() })
+		if len(subjects) > 0 {
+			ledger := c.Ledger()
+			all = append(all, slices.Concat(parallel.Map(subjects, func(s subject) []T { return find(ledger, s) })...)...)
 		}
 	}
 	return all
 }
 
 // Advise says what to set for each patch to a rendered object, which no file holds as it is.
-func Advise(e *engine.Engine, in *Input) (advice []manifest.Problem) {
-	seen := map[manifest.Problem]bool{}
-	for _, c := range in.Clusters() {
-		ledger := c.Ledger()
-		for _, s := range c.subjects() {
-			if s.document == nil || !s.document.File.Rendered() {
-				continue
-			}
-			mendable := slices.DeleteFunc(e.Audit(ledger, s.Object, config.Deny), func(f engine.Finding) bool { return f.Patch == nil })
-			// fix makes the others in the file itself.
-			edits := slices.DeleteFunc(engine.Join(mendable).Edits, func(edit object.Edit) bool { return s.document.Place(edit.Path.String()).Verbatim })
-			for _, p := range AdviceFor(s.document, edits) {
-				if !seen[p] {
-					advice, seen[p] = append(advice, p), true
-				}
-			}
-		}
-	}
-	return advice
+func Advise(e *engine.Engine, in *Input) []manifest.Problem {
+	return manifest.Told{}.Untold(eachRendered(in, func(ledger *budget.Ledger, s subject) []manifest.Problem {
+		mendable := slices.DeleteFunc(e.Audit(ledger, s.Object, config.Deny), func(f engine.Finding) bool { return f.Patch == nil })
+		// fix makes the others in the file itself.
+		edits := slices.DeleteFunc(engine.Join(mendable).Edits, func(edit object.Edit) bool { return s.document.Place(edit.Path.String()).Verbatim })
+		return AdviceFor(s.document, edits)
+	}))
 }
 
 // AdviceFor gives one line for each file that the edits to a rendered object belong in.
