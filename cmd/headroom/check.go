@@ -48,23 +48,19 @@ Exit codes: 0 passed; 1 findings at or above --fail-on; 2 bad usage, unreadable 
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
-	rules, used, err := c.input.loadRules(cmd, c.rules)
-	if err != nil {
-		return err
-	}
 	accepted, err := readBaseline(c.baseline)
 	if err != nil {
 		return err
 	}
 	progress := newProgress(cmd.ErrOrStderr())
 	c.input.Progress, c.input.Lenient = progress.counter("rendering charts"), c.allowEmpty
-	in, err := c.input.read(cmd, rules, paths)
+	in, err := c.input.read(cmd, c.rules, paths)
 	if err != nil {
 		return err
 	}
-	result := audit.Check(rules, in, audit.Options{Mutate: c.mutate, Progress: progress.counter("judging objects")})
+	result := audit.Check(c.input.rules, in, audit.Options{Mutate: c.mutate, Progress: progress.counter("judging objects")})
 	progress.clear()
-	result.Used = used
+	result.Used = c.input.used
 	if why := emptiness(result); why != "" && len(result.Errors) == 0 && !c.allowEmpty {
 		result.Errors = []manifest.Problem{{Message: why}}
 	}
@@ -79,7 +75,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	options := report.Options{
 		FailOn: config.ParseSeverity(c.failOn.value), Colour: wantsColour(cmd.OutOrStdout()), ShowInfo: c.showInfo,
-		Rules: rules.Rules(), Version: currentVersion(),
+		Rules: c.input.rules.Rules(), Version: currentVersion(),
 	}
 	if err := report.Write(cmd.OutOrStdout(), c.format.value, result, options); err != nil {
 		return err

@@ -45,11 +45,7 @@ Exit codes: 0 done, or shown; 2 bad usage, or a file that could not be read or w
 }
 
 func (c *fixCommand) run(cmd *cobra.Command, paths []string) error {
-	rules, err := c.rules.load(cmd)
-	if err != nil {
-		return err
-	}
-	in, err := c.input.read(cmd, rules, paths)
+	in, err := c.input.read(cmd, c.rules, paths)
 	if err != nil {
 		return err
 	}
@@ -57,12 +53,13 @@ func (c *fixCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.diff || slices.Contains(paths, manifest.StdinName) {
 		messages = cmd.ErrOrStderr()
 	}
-	return c.apply(cmd, in, audit.Mend(rules, in, c.overwrite), messages)
+	return c.apply(cmd, in, audit.Mend(c.input.rules, in, c.overwrite), messages)
 }
 
 // apply writes the fixes, or shows them, and says what it did.
 func (c *fixCommand) apply(cmd *cobra.Command, in *audit.Input, fixes []audit.Fix, messages io.Writer) error {
 	folders := slices.DeleteFunc(slices.Clone(c.input.paths), func(path string) bool { return !render.IsFolder(path) })
+	c.input.resolved.Earlier = manifest.Remember(in.Files)
 	built := c.input.built(folders, c.input.withdrawHarmful(fixes), nil)
 	skipped, failures := problemsOf(in, built)
 	var changes, files, withheld int
@@ -97,15 +94,16 @@ func (c *fixCommand) apply(cmd *cobra.Command, in *audit.Input, fixes []audit.Fi
 }
 
 func (c *fixCommand) deliver(cmd *cobra.Command, fix audit.Fix) (err error) {
-	switch name := fix.File.Name; {
+	// A diff must apply, and a manifest must come out as it went in.
+	switch name, exact := fix.File.Name, report.Unguarded(cmd.OutOrStdout()); {
 	case c.diff && fix.Content != nil:
 		name = filepath.ToSlash(name)
-		_, err = fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(name, name, string(fix.File.Text()), string(fix.Text)))
+		_, err = fmt.Fprint(exact, udiff.Unified(name, name, string(fix.File.Text()), string(fix.Text)))
 	case c.diff:
 	case name == manifest.StdinFile && fix.Content == nil:
-		_, err = cmd.OutOrStdout().Write(fix.File.Original())
+		_, err = exact.Write(fix.File.Original())
 	case name == manifest.StdinFile:
-		_, err = cmd.OutOrStdout().Write(fix.Content)
+		_, err = exact.Write(fix.Content)
 	case fix.Content != nil:
 		err = replaceFile(name, fix.Content)
 	}

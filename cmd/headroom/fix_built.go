@@ -19,7 +19,8 @@ func (f *inputFlags) built(folders []string, edited map[string][]byte, only []st
 	return &audit.Input{Files: repository.Read(folders, options), Tables: f.rules.Knowledge()}
 }
 
-// withdrawHarmful takes back the edits that must not be written, and returns the others by real path.
+// withdrawHarmful takes back the edits that must not be written, and returns by real path those of the others that may
+// change what is rendered or reported.
 func (f *inputFlags) withdrawHarmful(fixes []audit.Fix) map[string][]byte {
 	pending, edited := map[string]*audit.Fix{}, map[string][]byte{}
 	for i := range fixes {
@@ -38,7 +39,14 @@ func (f *inputFlags) withdrawHarmful(fixes []audit.Fix) map[string][]byte {
 	}
 	around, only := repository.Around(f.paths), slices.Collect(maps.Keys(edited))
 	before := f.built(around, nil, only)
-	for again := slices.ContainsFunc(before.Files, (*manifest.File).Rendered); again; {
+	if !slices.ContainsFunc(before.Files, (*manifest.File).Rendered) {
+		// An edit can then only move the line of a problem.
+		maps.DeleteFunc(edited, func(path string, _ []byte) bool {
+			return len(pending[path].File.Skipped)+len(pending[path].File.Errors) == 0
+		})
+		return edited
+	}
+	for again := true; again; {
 		again = false
 		for _, worse := range audit.Worsened(f.rules, before, f.built(around, edited, only)) {
 			for _, path := range worse.Suspects {

@@ -3,15 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"headroom/internal/engine"
 	"headroom/internal/ruleset"
@@ -59,26 +54,4 @@ func (c *choice) Set(value string) error {
 	}
 	c.value = value
 	return nil
-}
-
-func isTerminal(w io.Writer) bool {
-	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-func wantsColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
-
-// replaceFile writes a whole file or nothing. It keeps the file's mode and owner, and writes through a link.
-func replaceFile(path string, content []byte) error {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return maybe.WriteFile(path, content, 0o644)
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
-		return err
-	}
-	return replaceKeepingOwner(path, content, info)
 }

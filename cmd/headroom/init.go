@@ -32,11 +32,7 @@ Comments say where each figure came from. A capacity that is not known is 0, whi
 }
 
 func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
-	rules, _, err := c.input.loadRules(cmd, c.rules)
-	if err != nil {
-		return err
-	}
-	in, err := c.input.read(cmd, rules, paths)
+	in, err := c.input.read(cmd, c.rules, paths)
 	if err != nil {
 		return err
 	}
@@ -57,7 +53,7 @@ func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
 			fmt.Fprintln(cmd.OutOrStdout(), "---")
 		}
 		if cluster.Name != "" && len(drafts.Budgets) > 0 {
-			fmt.Fprintln(report.Guard(cmd.OutOrStdout(), report.AsText), "# For the cluster", engine.OneLine(cluster.Name))
+			fmt.Fprintln(cmd.OutOrStdout(), "# For the cluster", engine.OneLine(cluster.Name))
 		}
 		if err := writeDrafts(cmd, drafts); err != nil {
 			return err
@@ -72,7 +68,7 @@ func (c *initCommand) run(cmd *cobra.Command, paths []string) error {
 
 func writeDrafts(cmd *cobra.Command, drafts *draft.Drafts) error {
 	stderr := cmd.ErrOrStderr()
-	if err := drafts.Write(report.Guard(cmd.OutOrStdout(), report.AsText)); err != nil {
+	if err := drafts.Write(cmd.OutOrStdout()); err != nil {
 		return err
 	}
 	for _, note := range drafts.Notes {

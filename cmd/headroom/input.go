@@ -3,15 +3,11 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"headroom/internal/audit"
-	"headroom/internal/cluster"
 	"headroom/internal/engine"
 	"headroom/internal/manifest"
 	"headroom/internal/object"
@@ -29,6 +25,7 @@ type inputFlags struct {
 	resolved repository.Options
 	paths    []string
 	rules    *engine.Engine
+	used     *report.Used // nil without --cluster
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) {
@@ -51,23 +48,23 @@ func (f *inputFlags) addChartFlagsTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Release, "release", "", "`NAME` of such a chart's release (default: the chart's)")
 }
 
-// loadRules makes the engine, and with --cluster says where its config and rules came from. It comes before read.
-func (f *inputFlags) loadRules(cmd *cobra.Command, given *ruleFlags) (*engine.Engine, *report.Used, error) {
+// read makes the engine, which with --cluster may be the installed one, and reads what that engine needs.
+func (f *inputFlags) read(cmd *cobra.Command, given *ruleFlags, paths []string) (in *audit.Input, err error) {
 	if f.cluster {
-		return f.live.open(cmd, given)
+		f.rules, f.used, err = f.live.open(cmd, given)
+	} else {
+		f.rules, err = given.load(cmd)
 	}
-	rules, err := given.load(cmd)
-	return rules, nil, err
-}
-
-func (f *inputFlags) read(cmd *cobra.Command, rules *engine.Engine, paths []string) (*audit.Input, error) {
+	if err != nil {
+		return nil, err
+	}
 	if len(paths) == 0 && !f.cluster {
 		return nil, errors.New("name a file, a folder or - for standard input; see `" + cmd.CommandPath() + " --help`")
 	}
 	if err := f.Check(slices.Concat(paths, f.with)); err != nil {
 		return nil, err
 	}
-	in, options := &audit.Input{}, f.Options
+	in, rules, options := &audit.Input{}, f.rules, f.Options
 	if f.cluster {
 		options.Namespace = cmp.Or(f.Namespace, f.live.contextNamespace)
 		if in = f.live.read(cmd, rules, options.Namespace); len(paths) == 0 {
@@ -88,43 +85,8 @@ func (f *inputFlags) read(cmd *cobra.Command, rules *engine.Engine, paths []stri
 		in.Files, in.With = repository.ReadWith(paths, f.with, options)
 	}
 	options.Progress = nil
-	f.resolved, f.paths, f.rules = options, paths, rules
+	f.resolved, f.paths = options, paths
 	in.Tables = rules.Knowledge()
 	in.CountUnlisted()
 	return in, nil
-}
-
-// kubeFlags are kubectl's flags for finding a cluster.
-type kubeFlags struct {
-	path      string
-	overrides clientcmd.ConfigOverrides
-}
-
-func (f *kubeFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.path, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	cmd.Flags().StringVar(&f.overrides.CurrentContext, "context", "", "`NAME` of the kubeconfig context")
-	cmd.Flags().StringVar(&f.overrides.AuthInfo.Impersonate, "as", "", "`USER` to act as")
-}
-
-func (f *kubeFlags) clientConfig() clientcmd.ClientConfig {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.path
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
-}
-
-func connect(config clientcmd.ClientConfig) (*cluster.Client, error) {
-	restConfig, err := config.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
-	} else if err != nil {
-		return nil, err
-	}
-	return cluster.Connect(restConfig)
-}
-
-// warnOf prints what could not be read, for the commands whose output has no place for it.
-func warnOf(w io.Writer, label string, problems []manifest.Problem) {
-	for _, p := range problems {
-		fmt.Fprintln(report.Guard(w, report.AsText), report.Place(p.File, p.Line)+label+engine.OneLine(p.Message))
-	}
 }

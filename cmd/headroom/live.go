@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"headroom/internal/audit"
@@ -82,4 +83,32 @@ func (f *liveFlags) read(cmd *cobra.Command, rules *engine.Engine, namespace str
 		Live: snapshot.Objects, Incomplete: snapshot.Incomplete, Namespace: snapshot.Namespace,
 		Skipped: append(problems(f.skipped...), problems(snapshot.Skipped...)...), Errors: problems(snapshot.Errors...),
 	}
+}
+
+// kubeFlags are kubectl's flags for finding a cluster.
+type kubeFlags struct {
+	path      string
+	overrides clientcmd.ConfigOverrides
+}
+
+func (f *kubeFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	cmd.Flags().StringVar(&f.overrides.CurrentContext, "context", "", "`NAME` of the kubeconfig context")
+	cmd.Flags().StringVar(&f.overrides.AuthInfo.Impersonate, "as", "", "`USER` to act as")
+}
+
+func (f *kubeFlags) clientConfig() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.path
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+}
+
+func connect(config clientcmd.ClientConfig) (*cluster.Client, error) {
+	restConfig, err := config.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, err
+	}
+	return cluster.Connect(restConfig)
 }

@@ -44,12 +44,16 @@ func main() {
 func newRoot() *cobra.Command {
 	rules := &ruleFlags{}
 	root := &cobra.Command{
-		Use:              "headroom",
-		Short:            "Refuse workloads that will run out of memory or overrun their database",
-		Version:          currentVersion(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { paceCommand() },
+		Use:           "headroom",
+		Short:         "Refuse workloads that will run out of memory or overrun their database",
+		Version:       currentVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			paceCommand()
+			// Not on the root, whose scripts for completion must stay as they are.
+			cmd.SetOut(stdout)
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

@@ -44,11 +44,7 @@ func (c *planCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.nodeStartup < time.Second || c.nodeStartup > time.Hour {
 		return errors.New("--node-startup must be from 1s to 1h")
 	}
-	rules, used, err := c.input.loadRules(cmd, c.rules)
-	if err != nil {
-		return err
-	}
-	in, err := c.input.read(cmd, rules, paths)
+	in, err := c.input.read(cmd, c.rules, paths)
 	if err != nil {
 		return err
 	}
@@ -75,7 +71,7 @@ func (c *planCommand) run(cmd *cobra.Command, paths []string) error {
 	var pictures plan.Clusters
 	for _, cluster := range in.Clusters() {
 		picture := draw(cluster.Input)
-		picture.Cluster, picture.Used, picture.All = cluster.Name, used, c.all
+		picture.Cluster, picture.Used, picture.All = cluster.Name, c.input.used, c.all
 		if earlier != nil {
 			picture.CompareWith(draw(cluster.Counterpart(earlier)))
 		}

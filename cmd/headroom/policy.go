@@ -29,22 +29,17 @@ func newPolicy(rules *ruleFlags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return author.List(report.Guard(cmd.OutOrStdout(), report.AsText), e)
+			return author.List(cmd.OutOrStdout(), e)
 		},
 	})
 	return cmd
 }
 
-// loadRule makes the engine, and finds a rule in it unless the ID is empty.
-func (f *ruleFlags) loadRule(cmd *cobra.Command, id string) (*engine.Engine, *engine.Rule, error) {
-	e, err := f.load(cmd)
-	if err != nil {
-		return nil, nil, err
+func ruleOf(e *engine.Engine, id string) (*engine.Rule, error) {
+	if e.Rule(id) == nil {
+		return nil, fmt.Errorf("unknown rule %q%s", id, spelling.Hint(id, e.RuleIDs()))
 	}
-	if id != "" && e.Rule(id) == nil {
-		return nil, nil, fmt.Errorf("unknown rule %q%s", id, spelling.Hint(id, e.RuleIDs()))
-	}
-	return e, e.Rule(id), nil
+	return e.Rule(id), nil
 }
 
 func (f *ruleFlags) completeRuleID(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -61,12 +56,16 @@ func newPolicyExplain(rules *ruleFlags) *cobra.Command {
 	}
 	source := cmd.Flags().Bool("source", false, "print the Rego, ready to copy and edit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, rule, err := rules.loadRule(cmd, args[0])
-		if rule == nil {
-			return cmp.Or(err, errors.New("name a rule"))
+		e, err := rules.load(cmd)
+		if err != nil {
+			return err
+		}
+		rule, err := ruleOf(e, args[0])
+		if err != nil {
+			return err
 		}
 		if *source {
-			_, err = fmt.Fprint(cmd.OutOrStdout(), rule.Module.Text)
+			_, err = fmt.Fprint(report.Unguarded(cmd.OutOrStdout()), rule.Module.Text)
 			return err
 		}
 		examples := policies.Files(author.IsTestFile)
@@ -107,7 +106,7 @@ func newPolicyTest(rules *ruleFlags) *cobra.Command {
 			if rules.Policies = append(rules.Policies, folders...); len(rules.Policies) == 0 {
 				return errors.New("pass the folder to test with --policies DIR")
 			}
-			suite.Out = report.Guard(cmd.OutOrStdout(), report.AsText)
+			suite.Out = cmd.OutOrStdout()
 			e, err := rules.Load(engine.Options{MostMemory: ruleMemory, Print: func(line string) { fmt.Fprintln(suite.Out, line) }})
 			if err != nil {
 				return err
@@ -133,19 +132,19 @@ func newPolicyInput(rules *ruleFlags) *cobra.Command {
 	id := cmd.Flags().String("rule", "", "include the parameters of the rule with this `ID`")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rule", rules.completeRuleID))
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		e, rule, err := rules.loadRule(cmd, *id)
-		if err != nil {
-			return err
-		}
 		// An author looks at a kind before any rule names it.
 		input.Reads = func(string, string) bool { return true }
-		in, err := input.read(cmd, e, paths)
+		in, err := input.read(cmd, rules, paths)
+		var rule *engine.Rule
+		if err == nil && *id != "" {
+			rule, err = ruleOf(input.rules, *id)
+		}
 		if err != nil {
 			return err
 		}
 		ledger, objects := in.Ledger(), manifest.Objects(in.Files)
 		for _, o := range objects {
-			if err := author.WriteInput(report.Guard(cmd.OutOrStdout(), report.AsJSON), e.Input(ledger, o, rule)); err != nil {
+			if err := author.WriteInput(report.Guard(cmd.OutOrStdout(), report.AsJSON), input.rules.Input(ledger, o, rule)); err != nil {
 				return err
 			}
 		}

@@ -3,15 +3,11 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
 	"headroom/internal/report"
 )
-
-// stderr keeps what a message quotes from steering a terminal or a CI runner.
-var stderr = report.Guard(os.Stderr, report.AsText)
 
 // A run that is over sooner shows no progress at all.
 const (

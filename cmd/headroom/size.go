@@ -166,5 +166,5 @@ func (c *sizeCommand) calculate(cmd *cobra.Command, measured size.Measurements, 
 	if c.format.value == "json" {
 		return report.WriteIndented(cmd.OutOrStdout(), sizing)
 	}
-	return sizing.WriteYAML(report.Guard(cmd.OutOrStdout(), report.AsText), c.container)
+	return sizing.WriteYAML(cmd.OutOrStdout(), c.container)
 }

@@ -22,23 +22,20 @@ import (
 func (c *sizeCommand) sizeFleet(cmd *cobra.Command, prometheus *size.Prometheus, paths []string) error {
 	scope := size.Scope{Container: c.container, BufferBytes: c.buffer.value}
 	var in *audit.Input
-	var rules *engine.Engine
 	var err error
 	var stdin bytes.Buffer
 	if c.write || c.diff {
 		cmd.SetIn(io.TeeReader(cmd.InOrStdin(), &stdin))
 	}
 	if len(paths) > 0 || c.needsManifests() {
-		if in, rules, err = c.read(cmd, paths, &scope); err != nil {
-			return err
-		}
+		in, err = c.read(cmd, paths, &scope)
 	} else {
 		scope.Namespace = cmp.Or(c.input.Namespace, "default")
-		if rules, err = c.rules.load(cmd); err != nil {
-			return err
-		}
+		scope.Rules, err = c.rules.load(cmd)
 	}
-	scope.Rules = rules
+	if err != nil {
+		return err
+	}
 	fleet, err := prometheus.Fleet(cmd.Context(), scope)
 	if err != nil {
 		return err
@@ -83,14 +80,10 @@ func (c *sizeCommand) show(out io.Writer, fleet *size.Fleet) error {
 }
 
 // read puts the files' objects into the scope, or with no PATH those of one namespace of the cluster.
-func (c *sizeCommand) read(cmd *cobra.Command, paths []string, scope *size.Scope) (*audit.Input, *engine.Engine, error) {
-	rules, _, err := c.input.loadRules(cmd, c.rules)
+func (c *sizeCommand) read(cmd *cobra.Command, paths []string, scope *size.Scope) (*audit.Input, error) {
+	in, err := c.input.read(cmd, c.rules, paths)
 	if err != nil {
-		return nil, nil, err
-	}
-	in, err := c.input.read(cmd, rules, paths)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// No size depends on a budget, which a team with one namespace may not be allowed to list.
 	budgets := object.KindNamed(object.KindBudget).Resource
@@ -98,8 +91,9 @@ func (c *sizeCommand) read(cmd *cobra.Command, paths []string, scope *size.Scope
 	skipped, failures := in.Problems()
 	if len(failures) > 0 {
 		warnOf(cmd.ErrOrStderr(), "error ", failures)
-		return nil, nil, errors.New("nothing was sized, since what could not be read may hold a heap cap or a declared need")
+		return nil, errors.New("nothing was sized, since what could not be read may hold a heap cap or a declared need")
 	}
+	scope.Rules = c.input.rules
 	scope.Read(in)
 	if len(paths) == 0 {
 		scope.Namespace = c.input.resolved.Namespace
@@ -107,5 +101,5 @@ func (c *sizeCommand) read(cmd *cobra.Command, paths []string, scope *size.Scope
 	} else if !slices.ContainsFunc(scope.Objects, func(o *object.Object) bool { return o.Pod() != nil }) {
 		warnOf(cmd.ErrOrStderr(), "skipped ", skipped)
 	}
-	return in, rules, nil
+	return in, nil
 }

@@ -115,6 +115,9 @@ func (b Baseline) Encode() ([]byte, error) {
 
 // Subtract takes the findings that are neither new nor worse out of a report.
 func (b Baseline) Subtract(r *Report) {
+	if len(b) == 0 {
+		return
+	}
 	before, files := len(r.Findings), map[identity]string{}
 	for i := range r.Findings {
 		files[r.Findings[i].identity()] = r.Findings[i].File

@@ -35,29 +35,16 @@ var (
 	AsText   = Syntax{hidden: blank, mark: afterBlank}
 	AsJSON   = Syntax{hidden: asEscape, mark: asEscape}
 	AsMarkup = Syntax{hidden: blank, mark: asReference} // XML and HTML
-)
 
-// syntaxOf returns that of one of Formats. JSON is guarded where it is encoded, and passes a second guard unchanged.
-func syntaxOf(format string, colour bool) Syntax {
-	syntax := AsText
-	switch format {
-	case "text":
-		syntax.colours = colour
-	case "github":
-		syntax.commands = true
-	case "junit":
-		return AsMarkup
-	default:
-		return AsJSON
-	}
-	return syntax
-}
+	asCommands = Syntax{hidden: blank, mark: afterBlank, commands: true}
+)
 
 // Guard returns a writer through which nothing from a manifest can steer a terminal or a CI runner. Those act on
 // control characters, on ##[ or ##vso[ anywhere, and on :: at the start of a line. It is safe for concurrent use.
-func Guard(w io.Writer, syntax Syntax) io.Writer { return &guard{to: w, Syntax: syntax} }
+// It takes the place of a guard that w has already.
+func Guard(w io.Writer, syntax Syntax) io.Writer { return &guard{to: Unguarded(w), Syntax: syntax} }
 
-// Unguarded returns the writer behind a guard, for what is meant to steer a terminal.
+// Unguarded returns the writer behind a guard, for what is meant to steer a terminal, or must stay as it is.
 func Unguarded(w io.Writer) io.Writer {
 	if g, guarded := w.(*guard); guarded {
 		return g.to

@@ -26,7 +26,7 @@ func TestOrdinaryTextPassesTheGuard(t *testing.T) {
 	if got := guarded(AsText, text); got != text {
 		t.Errorf("got %q", got)
 	}
-	if got := guarded(syntaxOf("text", true), "\x1b[1m##[a]\x1b[0m"); got != "\x1b[1m# #[a]\x1b[0m" {
+	if got := guarded(Syntax{hidden: blank, mark: afterBlank, colours: true}, "\x1b[1m##[a]\x1b[0m"); got != "\x1b[1m# #[a]\x1b[0m" {
 		t.Errorf("with colours, got %q", got)
 	}
 }

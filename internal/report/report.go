@@ -2,13 +2,8 @@
 package report
 
 import (
-	"bufio"
-	"io"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"headroom/internal/config"
 	"headroom/internal/engine"
@@ -60,15 +55,7 @@ func (r *Report) JoinClusters() {
 			joined[i].Cluster = strings.Join(names, ", ")
 		}
 	}
-	r.Findings, r.Skipped, r.Errors = joined, distinct(r.Skipped), distinct(r.Errors)
-}
-
-func distinct(problems []manifest.Problem) []manifest.Problem {
-	seen := map[manifest.Problem]bool{}
-	return slices.DeleteFunc(problems, func(p manifest.Problem) (again bool) {
-		again, seen[p] = seen[p], true
-		return again
-	})
+	r.Findings, r.Skipped, r.Errors = joined, manifest.Told{}.Untold(r.Skipped), manifest.Told{}.Untold(r.Errors)
 }
 
 // Used says where the config and the custom rules came from.
@@ -160,34 +147,4 @@ func (r *Report) ExitCode(failOn config.Severity) int {
 		}
 	}
 	return ExitPassed
-}
-
-// Options say how to write a report.
-type Options struct {
-	FailOn   config.Severity
-	Colour   bool
-	ShowInfo bool
-	Rules    []*engine.Rule
-	Version  string
-}
-
-// Formats holds the writer of each format. A write error stays in the buffer, and Flush reports it.
-var Formats = map[string]func(*bufio.Writer, *Report, Options) error{
-	"text": writeText, "json": writeJSON, "sarif": writeSARIF, "junit": writeJUnit, "github": writeGitHub,
-}
-
-// Write writes a report in one of Formats.
-func Write(w io.Writer, format string, r *Report, options Options) error {
-	buffered := bufio.NewWriterSize(Guard(w, syntaxOf(format, options.Colour)), 64<<10)
-	if err := Formats[format](buffered, r, options); err != nil {
-		return err
-	}
-	return buffered.Flush()
-}
-
-func writeJSON(w *bufio.Writer, r *Report, _ Options) error { return WriteIndented(w, r) }
-
-// WriteIndented writes any value as JSON for both programs and people.
-func WriteIndented(w io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(Guard(w, AsJSON), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
 }

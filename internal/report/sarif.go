@@ -154,5 +154,5 @@ func writeSARIF(w *bufio.Writer, r *Report, options Options) error {
 		seen[place]++
 		result.Fingerprints.GitHub = place + ":" + strconv.Itoa(seen[place])
 	}
-	return WriteIndented(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return encodeIndented(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
