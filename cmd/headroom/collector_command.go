@@ -9,7 +9,7 @@ import (
 )
 
 // A command that ends may take this much memory before it collects, so that most runs never do.
-const commandBytes = 88 << 20
+const commandBytes = 96 << 20
 
 // paceCommand collects only at that size, until half of it is live. From there on, paceCollector takes over.
 func paceCommand() {
