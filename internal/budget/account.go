@@ -41,6 +41,8 @@ type earlierPods struct {
 	object.Earlier
 	// Those that exist, and those that their revision wants. Both are 0 where none can be seen, but some may exist.
 	pods, wanted int64
+	// Those that its controller holds on to.
+	held int64
 }
 
 // newAccount works out a workload's claims: over all its copies, the largest on each budget.
@@ -127,9 +129,32 @@ func (l *Ledger) accountOf(o, source *object.Object, before *account) *account {
 	earlier = append(earlier, a.compareRevision(o, history)...)
 	if len(d.connections)+len(d.clients)+len(earlier) > 0 {
 		a.pods = l.Pods(o)
-		a.claims = claimsOf(o, a.pods, d, earlier)
+		a.claims = claimsOf(o, a.pods, d, a.heldPods(l, o, history), earlier)
 	}
 	return a
+}
+
+func (a *account) isPresent(r *object.Revision) bool {
+	return r.Template == a.present.Template || r.Key.Name == a.revision
+}
+
+// held returns the pods of a revision that can outlast a lower peak. A stuck rollout keeps what its ReplicaSets want, and
+// a StatefulSet removes no pod while an earlier one is unready.
+func (l *Ledger) held(o *object.Object, r *object.Revision) int64 {
+	if r.Key.Kind == object.KindRevision && o.Is(object.Scalable) {
+		return l.Running(r)
+	}
+	return r.Replicas
+}
+
+// heldPods returns those of the present template. Its ReplicaSet follows a lower count at once.
+func (a *account) heldPods(l *Ledger, o *object.Object, history []*object.Revision) (pods int64) {
+	for _, r := range history {
+		if a.isPresent(r) {
+			pods += l.held(o, r) - max(r.Replicas-o.Workload.Replicas, 0)
+		}
+	}
+	return pods
 }
 
 // compareRevision holds a StatefulSet's or DaemonSet's own annotation against that of the revision which it runs.
@@ -172,15 +197,14 @@ func (a *account) earlierPods(l *Ledger, o *object.Object, history []*object.Rev
 			earlier = append(earlier, earlierPods{Earlier: opens, pods: job.Workload.Replicas})
 		}
 	}
-	isPresent := func(r *object.Revision) bool { return r.Template == a.present.Template || r.Key.Name == a.revision }
 	progress, seen := o.Workload.Progress, int64(0)
 	for i, r := range history {
-		if isPresent(r) {
+		if a.isPresent(r) {
 			continue
 		}
-		scalable := r.Key.Name == progress.Partition || progress.Paused && i == len(history)-1 && !slices.ContainsFunc(history, isPresent)
+		scalable := r.Key.Name == progress.Partition || progress.Paused && i == len(history)-1 && !slices.ContainsFunc(history, a.isPresent)
 		if pods := l.Running(r); pods > 0 || scalable {
-			earlier, seen = append(earlier, earlierPods{recall(r.Template, l.opensIn(r)), pods, r.Replicas}), seen+pods
+			earlier, seen = append(earlier, earlierPods{recall(r.Template, l.opensIn(r)), pods, r.Replicas, l.held(o, r)}), seen+pods
 		}
 	}
 	// Watches lag each by itself. Until the pods that the workload's status tells of are seen, they may be of any template.

@@ -65,8 +65,9 @@ type Dependent struct {
 	// In words, where the number was read, and the setting to change.
 	Source  string `json:"source"`
 	Setting string `json:"setting,omitempty"`
-	// The count before a write that lowers it.
-	WasCount int64 `json:"was_count,omitempty"`
+	// The count before a write that lowers it, and what set that.
+	WasCount int64  `json:"was_count,omitempty"`
+	WasBasis string `json:"was_basis,omitempty"`
 	// For a budget that is not known, the one that was probably meant.
 	Nearest string `json:"nearest,omitempty"`
 
@@ -140,7 +141,7 @@ func (c *Change) compare(d *Dependent) {
 	}
 	d.Raised = d.Total > was.Total || d.PerPod > max(was.PerPod, was.EarlierPerPod) || d.sum().peak.stateful > was.sum().peak.stateful
 	if d.Pods.Count < was.Pods.Count {
-		d.WasCount = was.Pods.Count
+		d.WasCount, d.WasBasis = was.Pods.Count, was.Pods.Basis
 	}
 	// A Job that is added runs beside those of its owner, and takes the place of none.
 	noMorePods := len(before) > 0 && d.Pods.Peak <= before[0].Pods.Peak && (d.Holder == c.Object.Key || c.Object.Controller == nil)
@@ -165,7 +166,7 @@ func (c *Change) markRaised(limits []Limit, noMorePods, returns bool) {
 		limit.Raised = limit.Demand > limit.of(was.peak) && (settlesHigher || !noMorePods) ||
 			settlesHigher && limit.of(is.settled) > limit.Capacity && !returns
 		limit.Shielded = limit.Shielded && !limit.Raised
-		if demand := limit.of(was.peak); demand > max(limit.Demand, limit.Capacity) {
+		if demand := limit.of(was.peak); demand > max(limit.of(is.settled), limit.Capacity) {
 			limit.Was = demand
 		}
 	}

@@ -25,6 +25,8 @@ type Claim struct {
 	Pods          Pods  `json:"pods"`
 	// Peak pods x connections per pod. A controller may scale an earlier template, so the larger of the two counts.
 	Total int64 `json:"total"`
+	// The total is what its remaining pods hold, which is more than that.
+	Remaining bool `json:"remaining,omitempty"`
 	// The session features that the workload declares.
 	Features []string `json:"features,omitempty"`
 
@@ -41,7 +43,8 @@ type Claim struct {
 func (c Claim) at(count int64) Claim {
 	c.Pods = c.Pods.at(count)
 	if c.Total = 0; !c.Pods.Unbounded {
-		c.Total = min(max(capacity.Times(c.Pods.Peak, max(c.PerPod, c.EarlierPerPod))+c.excess, c.running), capacity.Most)
+		peak := capacity.Times(c.Pods.Peak, max(c.PerPod, c.EarlierPerPod)) + c.excess
+		c.Total, c.Remaining = min(max(peak, c.running), capacity.Most), c.running > peak
 	}
 	return c
 }
@@ -131,8 +134,8 @@ func (d declaration) earlier(template object.Digest) object.Earlier {
 	return object.Earlier{Template: template, Connections: d.connections, Stateful: len(d.features) > 0}
 }
 
-// claimsOf returns the claims of one copy of a workload, in each tier.
-func claimsOf(o *object.Object, pods Pods, d declaration, earlier []earlierPods) (claims [estimateTier][]Claim) {
+// claimsOf returns the claims of one copy of a workload, in each tier. held counts pods of its present template.
+func claimsOf(o *object.Object, pods Pods, d declaration, held int64, earlier []earlierPods) (claims [estimateTier][]Claim) {
 	for _, group := range earlier {
 		if o.Workload.Surge.KeepsSets {
 			pods.kept += group.wanted
@@ -141,7 +144,7 @@ func claimsOf(o *object.Object, pods Pods, d declaration, earlier []earlierPods)
 	for t := range estimateTier {
 		adds := func(c object.Connections) bool { return tierOf(c.Basis) == t }
 		if slices.ContainsFunc(d.connections, adds) || slices.ContainsFunc(earlier, func(e earlierPods) bool { return slices.ContainsFunc(e.Connections, adds) }) {
-			claims[t] = claimsIn(t, o, pods, d, earlier)
+			claims[t] = claimsIn(t, o, pods, d, held, earlier)
 		} else if t > declaredTier {
 			claims[t] = claims[t-1]
 		}
@@ -149,7 +152,7 @@ func claimsOf(o *object.Object, pods Pods, d declaration, earlier []earlierPods)
 	return claims
 }
 
-func claimsIn(t tier, o *object.Object, pods Pods, d declaration, earlier []earlierPods) (claims []Claim) {
+func claimsIn(t tier, o *object.Object, pods Pods, d declaration, held int64, earlier []earlierPods) (claims []Claim) {
 	claimTo := func(c object.Connections) *Claim {
 		i := slices.IndexFunc(claims, func(claim Claim) bool { return claim.Budget == c.Budget })
 		if i < 0 {
@@ -169,6 +172,12 @@ func claimsIn(t tier, o *object.Object, pods Pods, d declaration, earlier []earl
 		}
 	}
 	for i := range claims {
+		remaining := capacity.Times(held, claims[i].PerPod)
+		for _, group := range earlier {
+			perPod, _ := perPodOn(upTo(t, group.Connections), claims[i].Budget)
+			remaining += capacity.Times(group.held, perPod)
+		}
+		claims[i].running = max(claims[i].running, remaining)
 		claims[i] = claims[i].at(pods.Count)
 	}
 	return claims

@@ -46,6 +46,10 @@ func podOf(kind, name, labels string) workload {
 	return workload{Kind: "Pod", Name: "pod", Meta: fmt.Sprintf("labels: {%s}, ownerReferences: [{kind: %s, name: %s, controller: true}]", labels, kind, name)}
 }
 
+const revision = `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: web-a, ownerReferences: [{kind: StatefulSet, name: web, controller: true}]}, revision: 1,
+ data: {spec: {template: {$patch: replace, metadata: {labels: {app: web}}, spec: {containers: [{image: "app:10", name: app, resources: {limits: {memory: 0.5Gi}}}]}}}}}
+`
+
 var podKey = object.Key{Kind: "Pod", Namespace: "shop", Name: "pod"}
 
 func start(t *testing.T, kind string) rolling {
@@ -65,6 +69,32 @@ func TestADeploymentsClaimCoversItsOldPodsUntilTheyAreGone(t *testing.T) {
 	r.expect("afterwards", 10)
 }
 
+func TestAStuckRolloutHoldsMoreThanALowerSurge(t *testing.T) {
+	r := start(t, "Deployment")
+	old, stuck := r.set(10, 4), r.workload(3, 10, "replicas: 5, strategy: {rollingUpdate: {maxSurge: 0}}", "observedGeneration: 3")
+	old.Name, old.Image = "old", "old"
+	present := r.set(10, 5)
+	present.Name = "web" // which gives it the labels of the Deployment's template
+	r.put(stuck, old, present)
+	r.expect("while it is stuck", 90)
+	old.Spec = "replicas: 0"
+	r.put(old, podOf("ReplicaSet", "old", ""))
+	r.expect("once the old pods only have to end", 50)
+	stuck.Spec = "replicas: 2"
+	r.put(stuck)
+	r.expect("as soon as it is scaled down", 30)
+}
+
+func TestAStatefulSetHoldsItsPodsUntilTheyAreGone(t *testing.T) {
+	r, pod := start(t, "StatefulSet"), podOf("StatefulSet", "web", "controller-revision-hash: web-a")
+	other := pod
+	other.Name = "other"
+	r.put(revision, pod, other, r.workload(2, 10, "replicas: 1", "observedGeneration: 2, replicas: 2, updatedReplicas: 2"))
+	r.expect("while it cannot scale down", 20)
+	r.Delete(podKey)
+	r.expect("afterwards", 10)
+}
+
 func TestAPausedDeploymentScalesItsNewestSet(t *testing.T) {
 	r := start(t, "Deployment")
 	r.put(r.set(10, 0), r.workload(3, 1, "replicas: 8, paused: true", "observedGeneration: 3"))
@@ -72,9 +102,6 @@ func TestAPausedDeploymentScalesItsNewestSet(t *testing.T) {
 }
 
 func TestAnotherReplicaLearnsFromTheStatusWhatARevisionDoesNotSay(t *testing.T) {
-	const revision = `{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: web-a, ownerReferences: [{kind: StatefulSet, name: web, controller: true}]}, revision: 1,
- data: {spec: {template: {$patch: replace, metadata: {labels: {app: web}}, spec: {containers: [{image: "app:10", name: app, resources: {limits: {memory: 0.5Gi}}}]}}}}}
-`
 	r, pod := start(t, "StatefulSet"), podOf("StatefulSet", "web", "controller-revision-hash: web-a")
 	lowered := r.workload(2, 1, "replicas: 1", "observedGeneration: 2, replicas: 1")
 	r.put(revision, pod, r.workload(1, 10, "replicas: 1", ""), lowered)

@@ -138,7 +138,7 @@ func (s *Source) claims() (claims []Claim) {
 	o := s.Object
 	for _, dependent := range s.sums().Claims() {
 		claim := Claim{dependent, o.Declared.ConnectionsField, o.Declared.FeaturesField}
-		claim.Pods.Basis = o.CountField(claim.Pods.Basis)
+		claim.Pods.Basis, claim.WasBasis = o.CountField(claim.Pods.Basis), o.CountField(claim.WasBasis)
 		switch {
 		case o.Autoscaler != nil:
 			claim.Field = "spec." + o.Autoscaler.MaxField

@@ -31,7 +31,7 @@ findings contains {
 findings contains {
 	"message": sprintf(
 		"%s: demand was %d against a limit of %d, so the way back up is closed: a return to %s %d will be refused while the claims do not fit",
-		[link.budget, link.was, link.capacity, claim.pods.basis, claim.was_count],
+		[link.budget, link.was, link.capacity, claim.was_basis, claim.was_count],
 	),
 	"severity": "warn",
 	"subject": sprintf("%s/%s/return", [link.budget, link.limit]),
@@ -103,8 +103,14 @@ _budget_verdict(link) := {"severity": "warn", "field": "spec.maxConnections", "f
 } else := {
 	"severity": {true: "warn", false: "deny"}[input.budget.opens == 0],
 	"field": "spec.pooler.serverConnections",
-	"fix": "run fewer instances of this pooler, or lower its pool and its serverConnections with it",
+	"fix": sprintf("%srun fewer instances of this pooler, or lower its pool and its serverConnections with it", [_opens(link)]),
 }
+
+# Further up, another pooler stands between, so the excess is not this one's to subtract.
+_opens(link) := sprintf("this pooler opens %d, and %d would fit; ", [input.budget.opens, input.budget.opens - link.over]) if {
+	link.budget == input.budget.names[1]
+	input.budget.opens > link.over
+} else := ""
 
 _excesses := {
 	"connections": "%s: demand %d exceeds capacity %d",
@@ -128,10 +134,14 @@ _basis(claim) := sprintf(" for its pooler %s", [claim.pooler]) if {
 
 # A pool that is already small enough needs no change, only the end of the rollout.
 _cure(claim, link) := concat("; ", array.concat([_fit(claim) | claim.fits > 0], ["the new size fits once those pods are gone"])) if {
-	claim.earlier_per_pod
+	_waits(claim)
 	claim.pods.peak * claim.per_pod <= claim.total - link.over
 	claim.budget == link.budget
 } else := sprintf("%s%s", [_fit(claim), _smaller(claim, link)])
+
+_waits(claim) if claim.earlier_per_pod
+
+_waits(claim) if claim.remaining
 
 # The pool that fits, where the claim was read.
 _smaller(claim, link) := sprintf("; or set %s%s to %d", [cures[0].setting, _place(cures[0]), cures[0].value]) if {
@@ -156,7 +166,9 @@ _share(claim, link) := sprintf("%s claims %s%s%s", [_holder(claim), _size(claim)
 
 _holder(claim) := object.get(claim, "workload", "this workload")
 
-_size(claim) := sprintf(
+_size(claim) := sprintf("%d (what its remaining pods hold until they are gone)", [claim.total]) if {
+	claim.remaining
+} else := sprintf(
 	"%d (%s x %d, which the pods of its earlier template open until they are gone)",
 	[claim.total, pods.peak(claim.pods), claim.earlier_per_pod],
 ) if {

@@ -61,7 +61,7 @@ test_a_client_is_not_blamed_behind_a_full_pooler if {
 }
 
 test_scaling_down_closes_the_way_back if {
-	found := rule.findings with input as _claiming({"was_count": 12}, {"was": 240})
+	found := rule.findings with input as _claiming({"was_count": 12, "was_basis": "maxReplicas"}, {"was": 240})
 	{[f.severity, f.subject] | some f in found} == {["warn", "db/connections/return"]}
 }
 

@@ -52,9 +52,15 @@ _limit(link) := sprintf("capacity %d", [link.capacity]) if {
 } else := sprintf("its %d server connections, of which each client holds one", [link.capacity])
 
 _share(client) := sprintf(
-	"%s opens %d%s (%s x %d, %s: %s)",
-	[object.get(client, "workload", "this workload"), client.total, _way(client), pods.peak(client.pods), client.per_pod, client.basis, client.source],
+	"%s opens %d%s (%s%s x %d, %s: %s)",
+	[_holder(client), client.total, _way(client), _until(client), pods.peak(client.pods), client.per_pod, client.basis, client.source],
 )
+
+_holder(client) := object.get(client, "workload", "this workload")
+
+_until(client) := "until its earlier pods are gone, and then " if {
+	client.total > client.pods.peak * client.per_pod
+} else := ""
 
 _way(client) := " as a pooler" if {
 	client.pooler
