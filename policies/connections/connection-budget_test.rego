@@ -12,7 +12,7 @@ _claiming(claim, link) := {
 	"claims": [object.union_n([_claim, {"links": [object.union(_link, link)]}, claim])],
 }
 
-_pooling(link) := {"name": "pooler", "budget": {"opens": 10, "links": [object.union(_link, link)]}}
+_pooling(link) := {"name": "pooler", "budget": {"opens": 10, "names": ["pooler", "db"], "links": [object.union(_link, link)]}}
 
 test_over_capacity if {
 	found := rule.findings with input as _claiming({}, {"over": 3, "raised": true})
@@ -63,6 +63,21 @@ test_a_client_is_not_blamed_behind_a_full_pooler if {
 test_scaling_down_closes_the_way_back if {
 	found := rule.findings with input as _claiming({"was_count": 12, "was_basis": "maxReplicas"}, {"was": 240})
 	{[f.severity, f.subject] | some f in found} == {["warn", "db/connections/return"]}
+}
+
+test_the_way_back_names_what_was_lowered if {
+	some found in rule.findings with input as _claiming({"was_count": 12, "was_basis": "maxReplicas"}, {"was": 240})
+	contains(found.message, "a return to maxReplicas 12 will")
+}
+
+test_pods_that_outlast_the_peak if {
+	some found in rule.findings with input as _claiming({"remaining": true, "pods": testing.pods(2), "fits": -1}, {"over": 3})
+	endswith(found.message, "claims 200 (what its remaining pods hold until they are gone); the new size fits once those pods are gone")
+}
+
+test_a_pooler_is_told_what_fits if {
+	some found in rule.findings with input as _pooling({"over": 3})
+	contains(found.message, "; this pooler opens 10, and 7 would fit; run fewer")
 }
 
 test_budget_may_shrink if {

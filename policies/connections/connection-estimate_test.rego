@@ -25,6 +25,11 @@ test_sum_share_and_cure if {
 	])}
 }
 
+test_earlier_pods_that_open_more if {
+	some found in rule.findings with input as _client({"per_pod": 2}, {})
+	contains(found.message, "opens 200 (until its earlier pods are gone, and then 10 pods x 2, stated: DB_POOL)")
+}
+
 test_no_value_fits_alone if {
 	some found in rule.findings with input as _client({}, {"value": 0, "shared_value": 3})
 	endswith(found.message, "set DB_POOL to 3, and lower the others alike")
