@@ -170,7 +170,7 @@ func (s sizer) itemsOf(service string) (own items) {
 		}
 		// In a ConfigMap that it shares with its server, this may be the server's limit.
 		copied.Unsure = copied.Unsure || it.isOneOf(s.f.Doubtful) || (s.limits[it.Name] || s.vague(it)) && !it.isOneOf(s.f.Size)
-		own = append(own, &copied)
+		own = append(own, new(copied))
 	}
 	return own
 }
@@ -198,8 +198,11 @@ func (s sizer) addParameters(l *link) {
 
 // vague reports a name such as DB_DEFAULT_MAX_CONNECTIONS, whose further words may make it a limit on something else.
 func (k *Knowledge) vague(it *item) bool {
+	if it.role != rolePool || !strings.HasSuffix(it.compact, "maxconnections") {
+		return false
+	}
 	words := k.wordsOf(it.Name)
-	if it.role != rolePool || !strings.HasSuffix(it.compact, "maxconnections") || slices.Contains(words, "pool") || len(words) < 3 {
+	if slices.Contains(words, "pool") || len(words) < 3 {
 		return false
 	}
 	before := words[len(words)-3]

@@ -81,32 +81,33 @@ func (k *Knowledge) roleByStart(words []string) (role string, length int) {
 }
 
 // wordsOf also joins DATA_SOURCE, and parts PGHOST and USERDB.
-func (k *Knowledge) wordsOf(text string) (words []string) {
+func (k *Knowledge) wordsOf(text string) []string {
 	plain := settings.Words(text)
+	words := make([]string, 0, len(plain)+1)
 	for i := 0; i < len(plain); i++ {
 		word := plain[i]
 		if i+1 < len(plain) && !k.isEngine(word) && k.isWhole(word+plain[i+1]) {
 			word += plain[i+1]
 			i++
 		}
-		words = append(words, k.part(word)...)
+		words = k.appendParts(words, word)
 	}
 	return words
 }
 
-func (k *Knowledge) part(word string) []string {
+func (k *Knowledge) appendParts(words []string, word string) []string {
 	if k.isWhole(word) {
-		return []string{word}
+		return append(words, word)
 	}
 	for i := min(len(word)-1, 12); i >= 2; i-- {
 		if k.isEngine(word[:i]) && k.roles[word[i:]] != "" {
-			return []string{word[:i], word[i:]}
+			return append(words, word[:i], word[i:])
 		}
 	}
 	if label, found := strings.CutSuffix(word, "db"); found {
-		return []string{label, "db"}
+		return append(words, label, "db")
 	}
-	return []string{word}
+	return append(words, word)
 }
 
 func (k *Knowledge) isWhole(word string) bool {

@@ -36,7 +36,9 @@ func wordEnd(text string, start int) int {
 }
 
 // Words returns the words of a name, in lower case.
-func Words(name string) (words []string) {
+func Words(name string) []string {
+	const usual = 6
+	words := make([]string, 0, usual)
 	for i := 0; i < len(name); {
 		if kinds[name[i]] == other {
 			i++

@@ -46,7 +46,7 @@ func TestMemoryIsNotLoweredWhereASecretCouldHoldACapOrACount(t *testing.T) {
 		{Container: imported}: false,
 		{Container: "envFrom: [{prefix: JAVA_, secretRef: {name: keys}}]"}:                        false,
 		{Container: "command: [gunicorn, -w, '2'], " + imported}:                                  false, // its threads
-		{Container: "command: [gunicorn, -w, $(COUNT)], " + fromSecret("COUNT")}:                          false,
+		{Container: "command: [gunicorn, -w, $(COUNT)], " + fromSecret("COUNT")}:                  false,
 		{Container: fromSecret("GOMEMLIMIT")}:                                                     false,
 		{Container: fromSecret("WEB_CONCURRENCY")}:                                                false,
 		{Image: "bitnami/redis", Container: imported}:                                             false,
