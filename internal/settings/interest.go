@@ -42,11 +42,17 @@ type Interest struct {
 	parts    map[string]bool // what is left of a name after a prefix of envFrom
 	endings  [256][]string   // by their last byte
 	starts   []string
+	marks    [256]bool // a value that is wanted starts with a dash, or has one of these
 }
 
 // NewInterest indexes what is wanted.
 func NewInterest(w Wanted) *Interest {
 	in := &Interest{wanted: w, names: map[string]bool{}, suffixes: map[string]bool{}, tails: map[string]bool{}, parts: map[string]bool{}}
+	for _, sign := range slices.Concat(w.Domains, []string{":", "=", " ", `"`, "\n"}) {
+		if sign != "" {
+			in.marks[sign[0]] = true
+		}
+	}
 	for _, stem := range w.Stems {
 		in.addStem(stem)
 	}
@@ -157,10 +163,19 @@ func (in *Interest) wantsKey(key string) bool {
 
 // wantsValue reports flags, a database's URL or a connection string, whatever holds it.
 func (in *Interest) wantsValue(value string) bool {
-	if len(value) < 5 || len(value) > longestValue {
+	if len(value) < 5 || len(value) > longestValue || value[0] != '-' && !in.hasMark(value) {
 		return false
 	}
 	return in.isAddress(value) || len(value) <= longestFlags && hasFlags(value) && !strings.HasPrefix(value, "#!") && strings.Count(value, "\n") < 32 && !strings.Contains(value, ": ")
+}
+
+func (in *Interest) hasMark(value string) bool {
+	for i := range len(value) {
+		if in.marks[value[i]] {
+			return true
+		}
+	}
+	return false
 }
 
 func hasFlags(value string) bool {
