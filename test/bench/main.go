@@ -31,7 +31,7 @@ var parts = []part{
 	{"webhook", bench.webhook}, {"rules", bench.customRules}, {"apiserver", bench.apiServer},
 	{"reserving", bench.reserving}, {"cluster", bench.fullCluster}, {"configmaps", bench.configMaps},
 	{"check", bench.check}, {"repository", bench.wholeRepository}, {"growth", bench.growth}, {"extremes", bench.extremes},
-	{"observe", bench.observe}, {"size", bench.size},
+	{"observe", bench.observe}, {"size", bench.size}, {"library", bench.library},
 }
 
 func main() {
