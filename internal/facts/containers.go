@@ -70,7 +70,8 @@ func resourcesOf(c *object.Container) Resources { return Resources{c.Name, c.Rol
 // Sources returns the ConfigMaps and Secrets of the object's namespace.
 func (s *Source) Sources() settings.Sources { return s.Ledger.Sources(s.Object.Namespace) }
 
-func (s *Source) containers() []Container {
+// Containers returns the fact of that name, which a command that advises without a rule also asks for.
+func (s *Source) Containers() []Container {
 	pod := s.Object.Pod()
 	if pod == nil {
 		return nil

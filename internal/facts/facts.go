@@ -57,7 +57,7 @@ var All = []Fact{
 	fact(NamespaceLabels, "The labels of its Namespace, if that is in the cluster or among the files.", (*Source).namespaceLabels),
 	fact("controller", "The kind of its controller, or empty.", (*Source).controller),
 	fact("annotation_faults", "Its headroom.dev/ annotations that cannot be used.", func(s *Source) []object.Fault { return s.Object.Declared.Faults }),
-	fact("containers", "A workload's containers: the main ones, then init containers and sidecars.", (*Source).containers),
+	fact("containers", "A workload's containers: the main ones, then init containers and sidecars.", (*Source).Containers),
 	fact("pod", "A workload's pod.", (*Source).pod),
 	fact("pods", "How many pods a workload can have.", (*Source).pods),
 	fact("kills", "The containers that the OOM killer last ended in a workload's pods.", (*Source).kills),

@@ -1,7 +1,7 @@
 # METADATA
 # title: A disruption budget lets some pods go, but not all
 # description: >-
-#   A budget that allows no eviction blocks every drain, so upgrades and consolidation hang. One that allows all
+#   A PodDisruptionBudget that allows no eviction blocks every drain, so upgrades and consolidation hang. One that allows all
 #   protects nothing. Percentages round up, so 80% of 4 pods is all 4. The rule tests the smallest size that the
 #   workload scales to, but at least 2.
 # custom:
