@@ -10,7 +10,7 @@
 #   severity: warn
 #   kinds: [workloads]
 #   parameters:
-#     node_cpus: 64
+#     nodeCpus: 64
 package rules.workers_uncapped
 
 import data.lib.memory
@@ -28,7 +28,7 @@ findings contains {
 	workers := container.uncapped
 	container.limit_bytes > 0
 	not _declared(container)
-	cpus := input.parameters.node_cpus
+	cpus := input.parameters.nodeCpus
 	limit := memory.limit(container)
 }
 

@@ -5,7 +5,7 @@ import data.rules.workers_uncapped as rule
 
 _nginx := {"runtime": "nginx", "setting": "worker_processes", "field": "f", "basis": "stated", "smallest_mib": 2, "ample_mib": 256}
 
-_with(fields) := testing.workload(object.union({"uncapped": _nginx}, fields), {"parameters": {"node_cpus": 64}})
+_with(fields) := testing.workload(object.union({"uncapped": _nginx}, fields), {"parameters": {"nodeCpus": 64}})
 
 test_small_limit_warns if {
 	found := rule.findings with input as _with({"memory": {"limit": testing.mib(64)}})
