@@ -11,6 +11,7 @@ import (
 	"headroom/internal/budget"
 	"headroom/internal/config"
 	"headroom/internal/engine"
+	"headroom/internal/facts"
 	"headroom/internal/manifest"
 	"headroom/internal/object"
 	"headroom/internal/parallel"
@@ -67,16 +68,33 @@ func (c Cluster) check(e *engine.Engine, options Options, r *report.Report) {
 	if c.Name != "" {
 		r.Clusters = append(r.Clusters, c.Name)
 	}
+	judged := c.judgedAmongOthers(subjects)
 	for _, found := range parallel.Map(subjects, func(s subject) []report.Finding {
 		if options.Progress != nil {
 			defer options.Progress(len(subjects))
 		}
-		return judge(e, ledger, s, c.Name)
+		subject := facts.Subject{Ledger: ledger, Object: s.Object}
+		if judged != nil && s.document != nil && ledger.Involves(s.Object) {
+			subject.Change = ledger.AuditAmong(s.Object, judged)
+		}
+		return s.placed(e.AuditSubject(subject, config.Info), c.Name)
 	}) {
 		r.Findings = append(r.Findings, found...)
 	}
 	r.Skipped = append(r.Skipped, c.uncounted(ledger, subjects)...)
 	r.Skipped = append(r.Skipped, unknownNamespaces(e, ledger, subjects)...)
+}
+
+// judgedAmongOthers returns the keys of the subjects, or nil if nothing surrounds them.
+func (in *Input) judgedAmongOthers(subjects []subject) map[object.Key]bool {
+	if len(in.With)+len(in.Live) == 0 {
+		return nil
+	}
+	keys := map[object.Key]bool{}
+	for _, s := range subjects {
+		keys[s.Key] = true
+	}
+	return keys
 }
 
 // uncounted lists what may be missing from the sums.
@@ -128,8 +146,8 @@ func mutate(e *engine.Engine, ledger *budget.Ledger, subjects []subject, r *repo
 	return mutated
 }
 
-func judge(e *engine.Engine, ledger *budget.Ledger, s subject, cluster string) []report.Finding {
-	found := e.Audit(ledger, s.Object, config.Info)
+// placed gives the subject's findings their files and lines.
+func (s subject) placed(found []engine.Finding, cluster string) []report.Finding {
 	findings := make([]report.Finding, len(found))
 	for i, f := range found {
 		findings[i] = report.Finding{

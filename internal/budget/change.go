@@ -33,6 +33,19 @@ func (l *Ledger) Audit(o *object.Object) *Change {
 	return &Change{Write: Write{Object: o}, after: after.read(), holders: index.Distinct(after.Dependents(o))}
 }
 
+// AuditAmong is Audit where only some objects are judged. An excess behind a full pooler is that pooler's finding. If the
+// pooler is not judged, the object answers for what it adds, as it would if it were created.
+func (l *Ledger) AuditAmong(o *object.Object, judged map[object.Key]bool) *Change {
+	c := l.Audit(o)
+	untold := func(limit Limit) bool {
+		return limit.Exceeded() && limit.Shielded && !judged[limit.shield.Runner] && !judged[index.BudgetKey(limit.shield.Pooler)]
+	}
+	if o.Budget == nil && slices.ContainsFunc(c.dependents(), func(d Dependent) bool { return slices.ContainsFunc(d.Limits, untold) }) {
+		return l.Change(l.NewWrite(o, nil))
+	}
+	return c
+}
+
 // Change returns the sums before and after a write. Any other update of the same object is left out of both, since
 // only one of the two can be stored.
 func (l *Ledger) Change(w Write) *Change {

@@ -241,12 +241,21 @@ func (ev *Evaluation) Follows(rule *Rule) (patches []*Patch, err error) {
 
 // EvaluateAsWritten starts to judge an object that nobody is writing, with every patch.
 func (e *Engine) EvaluateAsWritten(ledger *budget.Ledger, o *object.Object) *Evaluation {
-	return e.Evaluate(facts.Subject{Ledger: ledger, Object: o}, User{}, time.Now(), config.MutationOverwrite)
+	return e.asWritten(facts.Subject{Ledger: ledger, Object: o})
+}
+
+func (e *Engine) asWritten(subject facts.Subject) *Evaluation {
+	return e.Evaluate(subject, User{}, time.Now(), config.MutationOverwrite)
 }
 
 // Audit returns all that the rules find in an object as it is written, down to a severity.
-func (e *Engine) Audit(ledger *budget.Ledger, o *object.Object, least config.Severity) (found []Finding) {
-	ev := e.EvaluateAsWritten(ledger, o)
+func (e *Engine) Audit(ledger *budget.Ledger, o *object.Object, least config.Severity) []Finding {
+	return e.AuditSubject(facts.Subject{Ledger: ledger, Object: o}, least)
+}
+
+// AuditSubject is Audit for a caller that has worked out the object's sums.
+func (e *Engine) AuditSubject(subject facts.Subject, least config.Severity) (found []Finding) {
+	ev := e.asWritten(subject)
 	for _, rule := range ev.Rules() {
 		if ev.Severity(rule) >= least {
 			found = append(found, ev.Findings(rule)...)
