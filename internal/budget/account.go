@@ -49,7 +49,7 @@ type earlierPods struct {
 func (l *Ledger) newAccount(holder object.Key, before *account) *account {
 	var after *account
 	for _, o := range l.Copies(holder) {
-		if o.Workload == nil || o.Workload.Finished || l.Owner(o) != nil {
+		if o.Workload == nil || o.Workload.Finished || l.SurelyOwned(o) {
 			continue
 		}
 		for _, source := range l.Templates(o) {

@@ -230,3 +230,35 @@ func TestAPoolerThatItsClientIsLeavingShieldsNothing(t *testing.T) {
 		t.Error("once the move is stored, this write overruns the database")
 	}
 }
+
+// A new owner can be stored only once the old one is deleted, which a replica may not have seen.
+func TestANewOwnerInFlightCoversWhatTheOldOneMadeWhetherItIsStoredOrNot(t *testing.T) {
+	with := func(uid string, manifest any) *object.Object {
+		o := sample.Object(t, manifest)
+		o.UID = uid
+		return o
+	}
+	madeBy := func(kind string, manifest any) *object.Object {
+		o := with("made", manifest)
+		o.Controller = &object.Owner{Kind: kind, Name: "web", UID: "old"}
+		return o
+	}
+	cron := workload{Kind: "CronJob", Declares: "connections=db=10", Spec: `schedule: "0 * * * *", concurrencyPolicy: Forbid`}
+	scaled := "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: web, namespace: shop}\nspec: {scaleTargetRef: {name: web}, maxReplicaCount: 2}\n"
+	for name, row := range map[string]struct {
+		owner any
+		rest  []*object.Object
+	}{
+		"a Job with more pods": {cron, []*object.Object{madeBy("CronJob", workload{Kind: "Job", Name: "web-1", Spec: "parallelism: 6"})}},
+		"a Job":                {cron, []*object.Object{madeBy("CronJob", workload{Kind: "Job", Name: "web-1", Declares: "connections=db=10"})}},
+		"an HPA":               {scaled, []*object.Object{madeBy("ScaledObject", sample.HPA("web", 1, 8)), sample.Object(t, workload{Declares: "connections=db=10"})}},
+	} {
+		old, next := with("old", row.owner), with("new", row.owner)
+		ledger := budget.New(append(row.rest, old, sample.Object(t, sample.Budget("db", 100)))...)
+		reservation, _ := ledger.Change(ledger.NewWrite(next, nil)).Reservation()
+		before, inFlight := demandOn(ledger, "db"), demandOn(ledger.Reserving(*reservation), "db")
+		if ledger.Put(next); inFlight < max(before, demandOn(ledger, "db")) {
+			t.Errorf("%s: the demand is %d, then %d in flight, and %d once stored", name, before, inFlight, demandOn(ledger, "db"))
+		}
+	}
+}

@@ -9,13 +9,29 @@ import (
 
 // Owner returns the CronJob, ScaledJob or ScaledObject that made a Job or HPA, if it still exists.
 func (x *Index) Owner(o *object.Object) *object.Object {
+	owner, _ := x.owner(o)
+	return owner
+}
+
+// SurelyOwned is false also while another of its owner's name is being created. It may then come to stand alone, so
+// it counts both by itself and through its owner.
+func (x *Index) SurelyOwned(o *object.Object) bool {
+	owner, contested := x.owner(o)
+	return owner != nil && !contested
+}
+
+func (x *Index) owner(o *object.Object) (owner *object.Object, contested bool) {
 	if o.Controller == nil {
-		return nil
+		return nil, false
 	}
-	if owner := x.Get(o.Sibling(o.Controller.Kind, o.Controller.Name)); owner != nil && owner.Makes(o) && o.Controller.Is(owner) {
-		return owner
+	for _, candidate := range x.objects[is].Of(o.Sibling(o.Controller.Kind, o.Controller.Name)) {
+		if !candidate.Makes(o) || !o.Controller.Is(candidate) {
+			contested = true
+		} else if owner == nil {
+			owner = candidate
+		}
 	}
-	return nil
+	return owner, contested
 }
 
 // LeftToOwner reports a Job or HPA that its owner made, and that is judged through that owner.
@@ -29,7 +45,7 @@ func (x *Index) UnfinishedJobs(owner object.Key) []*object.Object {
 // Autoscaler returns the one that can take a workload furthest, or nil.
 func (x *Index) Autoscaler(target object.Key) (furthest *object.Object) {
 	for _, o := range x.having(edge{scales, target}) {
-		if owner := x.Owner(o); owner != nil && owner.Autoscaler.Target == target {
+		if x.SurelyOwned(o) && x.Owner(o).Autoscaler.Target == target {
 			continue
 		}
 		if furthest == nil || o.Autoscaler.Most() > furthest.Autoscaler.Most() || o.Autoscaler.Most() == furthest.Autoscaler.Most() && x.order(o, furthest) < 0 {
