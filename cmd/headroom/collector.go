@@ -21,13 +21,24 @@ func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// The collector treats a smaller heap as one of this size.
-	const smallestHeap = 4 << 20
+	debug.SetGCPercent(percentFor(liveHeap()))
+	afterNextCollection(paceCollector)
+}
+
+func percentFor(live int64) int {
+	const smallestHeap = 4 << 20 // the collector treats a smaller heap as one of this size
+	live = max(live, smallestHeap)
+	garbage := min(max(live, garbageBytes), ceilingBytes-live)
+	return max(garbagePercent, int(100*garbage/live))
+}
+
+func liveHeap() int64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	live := max(int64(sample[0].Value.Uint64()), smallestHeap)
-	garbage := min(max(live, garbageBytes), ceilingBytes-live)
-	debug.SetGCPercent(max(garbagePercent, int(100*garbage/live)))
-	// This is garbage at once, so its cleanup runs after the next collection.
-	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
+	return int64(sample[0].Value.Uint64())
+}
+
+// afterNextCollection hangs the call on something that is garbage at once.
+func afterNextCollection(call func()) {
+	runtime.AddCleanup(new([32]byte), func(struct{}) { call() }, struct{}{})
 }

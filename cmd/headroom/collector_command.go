@@ -3,9 +3,7 @@ package main
 import (
 	"math"
 	"os"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 )
 
 // A command that ends may take this much memory before it collects, so that most runs never do.
@@ -17,13 +15,12 @@ func paceCommand() {
 		paceCollector()
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > commandBytes/2 {
+	if liveHeap() > commandBytes/2 {
 		paceCollector()
 		debug.SetMemoryLimit(math.MaxInt64)
 		return
 	}
 	debug.SetMemoryLimit(commandBytes)
 	debug.SetGCPercent(-1)
-	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCommand() }, struct{}{})
+	afterNextCollection(paceCommand)
 }

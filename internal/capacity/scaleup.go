@@ -28,7 +28,10 @@ type ScaleUp struct {
 // Climb returns the replica count before any sync and after each of the next syncs, under unlimited demand.
 // It ends early at the maximum.
 func (s ScaleUp) Climb(start int64, syncs int) []int64 {
-	counts := append(make([]int64, 0, min(syncs, 64)+1), start)
+	return s.climb(append(make([]int64, 0, min(syncs, 64)+1), start), syncs)
+}
+
+func (s ScaleUp) climb(counts []int64, syncs int) []int64 {
 	for len(counts) <= syncs && counts[len(counts)-1] < s.Max {
 		counts = append(counts, min(max(s.allowed(counts), counts[len(counts)-1]), s.Max))
 	}
@@ -62,9 +65,9 @@ func (s ScaleUp) allowed(counts []int64) int64 {
 
 // WorstGain returns the most pods that can be added within a period, and the smallest size from which that happens.
 func (s ScaleUp) WorstGain(periodSeconds int64) (gain, from int64) {
-	syncs := int(CeilDiv(periodSeconds, SyncSeconds))
+	syncs, counts := int(CeilDiv(periodSeconds, SyncSeconds)), make([]int64, 0, 8)
 	reached := func(start int64) int64 {
-		counts := s.Climb(start, syncs)
+		counts = s.climb(append(counts[:0], start), syncs)
 		return counts[len(counts)-1]
 	}
 	// The gain grows with the start until the maximum cuts it off, so two searches replace a scan of the range.

@@ -46,6 +46,7 @@ _cause := "with no scaleUp policy of its own" if {
 }
 
 _fix := "set selectPolicy to Min" if {
+	count(_scale_up.policies) > 1
 	headroom.worst_gain(object.union(_scale_up, {"select": "Min"}), _cap.periodSeconds).pods <= _cap.value
 } else := sprintf("move to autoscaling/v2 and %s", [_set_policies]) if {
 	input.autoscaler.behavior_in_annotation

@@ -56,7 +56,7 @@ func measure(c command) (result cost, err error) {
 }
 
 func (b bench) check() error {
-	heading("Input", "conftest", "`check`", "Times faster", "conftest's memory", "`check`'s memory")
+	heading("Objects", "Files", "conftest", "`check`", "Times faster", "conftest's memory", "`check`'s memory")
 	for _, files := range []int{1, 2500} {
 		folder, err := b.writeFiles(fmt.Sprint("check-", files), repository(files, 10))
 		if err != nil {
@@ -70,7 +70,7 @@ func (b bench) check() error {
 		if err != nil {
 			return err
 		}
-		row(fmt.Sprintf("%d objects in %d files", 4*files, files), theirs.wall, ours.wall, ratio(theirs.wall, ours.wall), theirs.memory, ours.memory)
+		row(4*files, files, theirs.wall, ours.wall, ratio(theirs.wall, ours.wall), theirs.memory, ours.memory)
 	}
 	return nil
 }
