@@ -11,7 +11,7 @@ import (
 // heap that is near or above that may still grow by a share.
 const (
 	garbageBytes   = 25 << 20
-	ceilingBytes   = 70 << 20
+	ceilingBytes   = 62 << 20
 	garbagePercent = 40
 )
 
