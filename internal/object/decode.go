@@ -91,7 +91,7 @@ func (h *headerWire) object(apiVersion, kind, namespace string) *Object {
 		APIVersion: apiVersion, UID: meta.UID, Version: ParseVersion(meta.ResourceVersion), Generation: meta.Generation,
 		Labels: LabelsOf(meta.Labels), Deleting: meta.DeletionTimestamp != "", Unplaced: meta.Namespace == "",
 	}
-	if o.kind = KindNamed(o.Kind); o.Is(Global) {
+	if o.kind = KindNamed(o.Kind); o.isGlobal() {
 		o.Namespace = ""
 	}
 	for _, owner := range meta.OwnerReferences {

@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"headroom/internal/object"
 )
 
 const baselineVersion = 1
@@ -96,6 +98,11 @@ func ReadBaseline(from io.Reader) (Baseline, error) {
 			entry.Over = math.MaxFloat64
 		}
 		baseline.accept(entry.identity, entry.Over)
+		// It also gave a namespace to kinds that have none.
+		if object.NamesGlobalKind(entry.Kind) {
+			entry.Namespace = ""
+			baseline.accept(entry.identity, entry.Over)
+		}
 	}
 	return baseline, nil
 }
