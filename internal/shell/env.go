@@ -14,7 +14,7 @@ const longestValue = 16 << 10
 func Unknown(name string) string { return "\x00" + name + "\x01" }
 
 // NodeCPUs stands in for a number that a script works out from the CPUs of the node. It is unknown too.
-const NodeCPUs = "\x00nodeCpus\x01"
+const NodeCPUs = "\x00node_cpus\x01"
 
 // IsUnknown reports whether any part of a word is unknown.
 func IsUnknown(word string) bool { return strings.Contains(word, "\x00") }
