@@ -4,7 +4,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
+
+	"headroom/internal/engine"
 )
 
 // Between two collections the heap may double, or grow by a fixed amount if that is more, but not past a ceiling. A
@@ -21,7 +22,7 @@ func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(percentFor(liveHeap()))
+	debug.SetGCPercent(percentFor(int64(engine.LiveHeap())))
 	afterNextCollection(paceCollector)
 }
 
@@ -30,12 +31,6 @@ func percentFor(live int64) int {
 	live = max(live, smallestHeap)
 	garbage := min(max(live, garbageBytes), ceilingBytes-live)
 	return max(garbagePercent, int(100*garbage/live))
-}
-
-func liveHeap() int64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
 }
 
 // afterNextCollection hangs the call on something that is garbage at once.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"os"
 	"runtime/debug"
+
+	"headroom/internal/engine"
 )
 
 // A command that ends may take this much memory before it collects, so that most runs never do.
@@ -15,7 +17,7 @@ func paceCommand() {
 		paceCollector()
 		return
 	}
-	if liveHeap() > commandBytes/2 {
+	if engine.LiveHeap() > commandBytes/2 {
 		paceCollector()
 		debug.SetMemoryLimit(math.MaxInt64)
 		return

@@ -83,10 +83,10 @@ func (e *Engine) runQuickly(q query, input *ast.Term, t *turns, givesUp time.Tim
 
 // runAlone blames a rule only for the memory that its end sets free. If something else took that, it returns errHeapGrew.
 func (e *Engine) runAlone(q query, input *ast.Term, t *turns, givesUp time.Time) (*ast.Term, error) {
-	deadline, most, before := e.options.Deadline, e.options.MostMemory, liveHeap()
+	deadline, most, before := e.options.Deadline, e.options.MostMemory, LiveHeap()
 	result, err := e.evaluate(q, input, &watchdog{mostTime: deadline, timeIsUp: pastDeadline(deadline), mostHeap: before + most, givesUp: givesUp})
 	// Without a collection, the next evaluation would be measured from this one's peak.
-	if peak := liveHeap(); peak > before+most/4 && collect()+most*3/4 < peak && errors.Is(err, errHeapGrew) {
+	if peak := LiveHeap(); peak > before+most/4 && collect()+most*3/4 < peak && errors.Is(err, errHeapGrew) {
 		t.cutOff.Store(true)
 		return nil, fmt.Errorf("it was cut off before its deadline of %s, having taken more than %d MiB of memory", deadline, most>>20)
 	}

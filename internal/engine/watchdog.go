@@ -65,7 +65,7 @@ func (w *watchdog) look() error {
 	case threadTime()-w.started > w.mostTime:
 		return w.timeIsUp
 	// The first figure may be old, and may count garbage.
-	case w.mostHeap > 0 && liveHeap() > w.mostHeap && collect() > w.mostHeap:
+	case w.mostHeap > 0 && LiveHeap() > w.mostHeap && collect() > w.mostHeap:
 		return errHeapGrew
 	case !w.givesUp.IsZero() && time.Now().After(w.givesUp):
 		return errBusy
@@ -80,8 +80,8 @@ func (d pastDeadline) Error() string {
 	return fmt.Sprintf("it ran past its deadline of %s", time.Duration(d))
 }
 
-// liveHeap returns what the last collection left.
-func liveHeap() uint64 {
+// LiveHeap returns what the last collection left.
+func LiveHeap() uint64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
@@ -89,5 +89,5 @@ func liveHeap() uint64 {
 
 func collect() uint64 {
 	runtime.GC()
-	return liveHeap()
+	return LiveHeap()
 }
