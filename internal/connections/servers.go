@@ -53,9 +53,7 @@ func (c *container) listensOn(port int) bool {
 
 // runsOther reports another program in a server's image, such as Redis' monitor, which holds no data.
 func (c *container) runsOther(kind *ServerKind) bool {
-	return settings.ContainsAny(c.Spec.Name, kind.NotWords) && !c.listensOn(kind.Port) || slices.ContainsFunc(kind.NotWords, func(word string) bool {
-		return slices.ContainsFunc(c.process.Calls(), func(call shell.Call) bool { return slices.Contains(call.Args, "--"+word) })
-	})
+	return settings.ContainsAny(c.Spec.Name, kind.NotWords) && !c.listensOn(kind.Port) || shell.HasLongFlag(c.process.Calls(), kind.NotWords)
 }
 
 // namedLike tells postgres and redis-stack from spring-boot-mysql: with words of its own, an image needs the port too.

@@ -43,9 +43,7 @@ func (c *Container) serves(cache *Cache) bool {
 	if !c.runs(cache.Programs) && (!c.hasImage(cache.Images) || c.spec.Role == object.RoleInit || !c.settings.RunsAsBuilt() && !c.runsScript()) {
 		return false
 	}
-	return !settings.ContainsAny(c.spec.Name, cache.NotWords) && !slices.ContainsFunc(cache.NotWords, func(word string) bool {
-		return slices.ContainsFunc(c.calls, func(call shell.Call) bool { return slices.Contains(call.Args, "--"+word) })
-	})
+	return !settings.ContainsAny(c.spec.Name, cache.NotWords) && !shell.HasLongFlag(c.calls, cache.NotWords)
 }
 
 func (cache *Cache) size(text string) (int64, bool) {

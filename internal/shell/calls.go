@@ -127,3 +127,10 @@ func Option(args, flags []string) (value string, found bool) {
 	}
 	return value, found
 }
+
+// HasLongFlag reports a call that is given one of some words as --word.
+func HasLongFlag(calls []Call, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc(calls, func(call Call) bool { return slices.Contains(call.Args, "--"+word) })
+	})
+}
