@@ -3,7 +3,6 @@ package author
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"headroom/internal/engine"
 	"headroom/internal/manifest"
 	"headroom/internal/report"
+	"headroom/internal/settings"
 	"headroom/internal/spelling"
 	"headroom/policies"
 )
@@ -44,12 +44,12 @@ func Expectations(text string) (all []Expectation) {
 	return all
 }
 
-var nearExpectation = regexp.MustCompile(`(?i)^\s*#+\s*(finds?|not|sets?)\s*:\s*(\S+)`)
+var nearExpectation = settings.Pattern(`(?i)^\s*#+\s*(finds?|not|sets?)\s*:\s*(\S+)`)
 
 // misspeltLines finds the comments that name a rule as an expectation does, but would be passed over.
 func misspeltLines(e *engine.Engine, text string) (problems []string) {
 	for i, line := range strings.Split(text, "\n") {
-		if match := nearExpectation.FindStringSubmatch(line); match != nil && e.Rule(match[2]) != nil && Expectations(line) == nil {
+		if match := nearExpectation().FindStringSubmatch(line); match != nil && e.Rule(match[2]) != nil && Expectations(line) == nil {
 			problems = append(problems, fmt.Sprintf("line %d must start with exactly `# finds:`, `# not:` or `# sets:`", i+1))
 		}
 	}

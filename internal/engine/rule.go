@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"headroom/internal/config"
 	"headroom/internal/facts"
 	"headroom/internal/object"
+	"headroom/internal/settings"
 	"headroom/internal/spelling"
 )
 
@@ -135,7 +135,10 @@ func (r *Rule) check() error {
 }
 
 // groupForm is that of Kubernetes' own short groups, or a domain. A version in front of one is kubectl's spelling.
-var groupForm, versioned = regexp.MustCompile(`^(apps|batch|autoscaling|policy|extensions|[a-z0-9-]+(\.[a-z0-9-]+)+)$`), regexp.MustCompile(`^v\d+((alpha|beta)\d+)?\.`)
+var (
+	groupForm = settings.Pattern(`^(apps|batch|autoscaling|policy|extensions|[a-z0-9-]+(\.[a-z0-9-]+)+)$`)
+	versioned = settings.Pattern(`^v\d+((alpha|beta)\d+)?\.`)
+)
 
 // checkKind refuses what no object can have, since the rule would never run.
 func checkKind(kind string) error {
@@ -150,7 +153,7 @@ func checkKind(kind string) error {
 		return fmt.Errorf("unknown kind %s; did you mean %s? For another project's kind, write Kind.group", kind, known[near])
 	case kind == "" || kind[0] < 'A' || kind[0] > 'Z':
 		return fmt.Errorf("%q is not a kind; write it as in a manifest, or write workloads", kind)
-	case group != "" && (!groupForm.MatchString(group) || versioned.MatchString(group)):
+	case group != "" && (!groupForm().MatchString(group) || versioned().MatchString(group)):
 		return fmt.Errorf("in the kind %s, %s is not an API group; write Kind or Kind.group, with no version", kind, group)
 	}
 	return nil
